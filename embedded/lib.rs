@@ -1,0 +1,1 @@
+//! Builds and carries upstream's controllers and their components.

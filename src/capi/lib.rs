@@ -1,0 +1,1 @@
+//! Cluster API's providers: installing, supervising, readiness and the pivot.

@@ -1,0 +1,1 @@
+//! Reads a cluster's directory into a plan, with no network.

@@ -1,0 +1,1 @@
+//! OpenStack credentials and a thin client.

@@ -1,0 +1,1 @@
+//! The steps of capo-boot's commands.
