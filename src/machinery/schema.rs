@@ -1,1 +1,123 @@
-//! schema
+//! Structural schemas: one typed tree that pruning, defaults, validation, apply, strategic merge
+//! and the protobuf decoder all walk.
+
+mod constraint;
+mod parse;
+mod resource;
+mod rules;
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::field;
+use constraint::Constraint;
+pub use resource::object_meta;
+use rules::Rule;
+
+/// A node of an OpenAPI v3 schema, without its prose. Patterns and rules compile on first use.
+#[derive(Debug, Default)]
+pub struct Schema {
+    /// Absent for int-or-string, and for a value of any type.
+    pub value_type: Option<Type>,
+    pub format: Option<String>,
+    pub nullable: bool,
+    pub default: Option<Value>,
+    pub properties: BTreeMap<String, Schema>,
+    pub additional_properties: Option<Box<Schema>>,
+    pub required: Vec<String>,
+    pub items: Option<Box<Schema>>,
+    pub list_type: ListType,
+    pub atomic_map: bool,
+    pub int_or_string: bool,
+    pub preserve_unknown_fields: bool,
+    pub embedded_resource: bool,
+    pub patch_merge_key: Option<String>,
+    /// Whether `x-kubernetes-patch-strategy` includes `merge`.
+    pub patch_merges: bool,
+    /// `x-protobuf`, as written.
+    pub protobuf: Option<Value>,
+    role: Role,
+    constraints: Vec<Constraint>,
+    rules: Vec<Rule>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Type {
+    Object,
+    Array,
+    String,
+    Integer,
+    Number,
+    Boolean,
+}
+
+/// What identifies the items of a list.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum ListType {
+    /// Nothing: the list is one value.
+    #[default]
+    Atomic,
+    /// The item itself.
+    Set,
+    /// These fields of the item.
+    Map(Vec<String>),
+}
+
+/// The nodes that Kubernetes treats specially.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Role {
+    #[default]
+    Plain,
+    /// An object with `apiVersion`, `kind` and `metadata`.
+    Resource,
+    Metadata,
+}
+
+/// A schema that cannot be read. The path is relative to the schema's root.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct SchemaError(#[from] pub field::Error);
+
+impl Schema {
+    /// Reads a bare schema.
+    pub fn parse(schema: &Value) -> Result<Self, SchemaError> {
+        Ok(parse::node(schema, &field::Trail::Root)?)
+    }
+
+    /// Reads the schema of a kind, and adds `apiVersion`, `kind` and `metadata` to it.
+    pub fn for_resource(open_api_v3_schema: &Value) -> Result<Self, SchemaError> {
+        let mut schema = Self::parse(open_api_v3_schema)?;
+        resource::graft(&mut schema)?;
+        Ok(schema)
+    }
+
+    /// The schema of an object's member, whether a declared property or a map entry.
+    pub fn member(&self, name: &str) -> Option<&Schema> {
+        self.properties
+            .get(name)
+            .or(self.additional_properties.as_deref())
+    }
+}
+
+impl Type {
+    const ALL: [Self; 6] = [
+        Self::Array,
+        Self::Boolean,
+        Self::Integer,
+        Self::Number,
+        Self::Object,
+        Self::String,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Object => "object",
+            Self::Array => "array",
+            Self::String => "string",
+            Self::Integer => "integer",
+            Self::Number => "number",
+            Self::Boolean => "boolean",
+        }
+    }
+}

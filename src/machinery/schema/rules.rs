@@ -1,0 +1,4 @@
+//! CEL rules.
+
+#[derive(Debug, serde::Deserialize)]
+pub(super) struct Rule {}
