@@ -1,1 +1,24 @@
 //! OpenStack credentials and a thin client.
+//!
+//! [`Credentials`] are found as OpenStack's own tools find them, and reduced to what
+//! CAPO can use. A [`Cloud`] is a session with the project that they open.
+
+mod catalog;
+mod claim;
+mod cloud;
+mod compute;
+mod credentials;
+mod error;
+mod network;
+mod transport;
+mod volume;
+
+pub use catalog::Service;
+pub use claim::Claim;
+pub use cloud::{Cloud, Identity, Resource, ResourceKind};
+pub use compute::Server;
+pub use credentials::{Credentials, CredentialsError, Search};
+pub use error::Error;
+
+#[cfg(test)]
+mod tests;

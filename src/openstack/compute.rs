@@ -1,0 +1,34 @@
+//! Nova: servers.
+
+use serde::{Deserialize, Deserializer};
+
+use crate::{Cloud, Error, Service};
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Server {
+    pub id: String,
+    /// Empty while the server's cell is down.
+    #[serde(default)]
+    pub name: String,
+    /// Nova's word, such as `BUILD`, `ACTIVE` or `ERROR`.
+    pub status: String,
+    /// Why it failed.
+    #[serde(default, deserialize_with = "fault_message")]
+    pub fault: Option<String>,
+}
+
+fn fault_message<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    #[derive(Deserialize)]
+    struct Fault {
+        message: Option<String>,
+    }
+    Ok(Option::<Fault>::deserialize(deserializer)?.and_then(|fault| fault.message))
+}
+
+impl Cloud {
+    /// The project's servers that carry the tag.
+    pub async fn servers_tagged(&self, tag: &str) -> Result<Vec<Server>, Error> {
+        let request = self.request(Service::Compute, "servers/detail", &[("tags", tag)])?;
+        self.list(request, "servers").await
+    }
+}

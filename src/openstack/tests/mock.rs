@@ -1,0 +1,184 @@
+//! A small cloud on loopback: Keystone, and lists that filter and come one item to a page.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use axum::body::Bytes;
+use axum::extract::{Query, State};
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
+use axum::{Json, Router};
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+
+use crate::{Cloud, Credentials};
+
+pub(super) const SECRET: &str = "CANARY";
+
+#[derive(Default)]
+pub(super) struct Contents {
+    pub(super) catalog: Vec<Value>,
+    /// By path.
+    pub(super) lists: BTreeMap<&'static str, Vec<Value>>,
+    /// Statuses that the next requests get.
+    pub(super) faults: VecDeque<u16>,
+    pub(super) requests: Vec<String>,
+    /// Only the latest token is valid.
+    pub(super) tokens: usize,
+}
+
+pub(super) struct Mock {
+    pub(super) address: SocketAddr,
+    contents: Arc<Mutex<Contents>>,
+}
+
+impl Mock {
+    pub(super) async fn start(service_types: &[&str]) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let mock = Self {
+            address: listener.local_addr().unwrap(),
+            contents: Arc::default(),
+        };
+        mock.add_region("north", service_types);
+        let router = Router::new()
+            .fallback(answer)
+            .with_state(mock.contents.clone());
+        tokio::spawn(async { axum::serve(listener, router).await });
+        mock
+    }
+
+    pub(super) fn add_region(&self, region: &str, service_types: &[&str]) {
+        for name in service_types {
+            let url = format!("http://{}/{name}/", self.address);
+            let endpoint = json!({"interface": "public", "region_id": region, "url": url});
+            self.contents()
+                .catalog
+                .push(json!({"type": name, "endpoints": [endpoint]}));
+        }
+    }
+
+    pub(super) fn contents(&self) -> MutexGuard<'_, Contents> {
+        self.contents.lock().unwrap()
+    }
+
+    /// Adds an item of our project unless it names another.
+    pub(super) fn add(&self, path: &'static str, mut item: Value) {
+        let mut contents = self.contents();
+        let list = contents.lists.entry(path).or_default();
+        item["id"] = format!("id{}", list.len()).into();
+        item.as_object_mut()
+            .unwrap()
+            .entry("project_id")
+            .or_insert("ours".into());
+        list.push(item);
+    }
+
+    pub(super) fn url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
+    pub(super) async fn connect(&self) -> Cloud {
+        Cloud::connect(&credentials(&self.url(), SECRET, "", None))
+            .await
+            .unwrap()
+    }
+}
+
+pub(super) fn credentials(
+    url: &str,
+    secret: &str,
+    more: &str,
+    ca_pem: Option<&str>,
+) -> Credentials {
+    let auth = json!({"auth_url": url, "application_credential_id": "a", "application_credential_secret": secret});
+    Credentials::from_secret(
+        &format!("clouds: {{mock: {{auth: {auth}, {more}}}}}"),
+        "mock",
+        ca_pem,
+    )
+    .unwrap()
+}
+
+async fn answer(
+    State(contents): State<Arc<Mutex<Contents>>>,
+    Query(query): Query<BTreeMap<String, String>>,
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Response {
+    let mut contents = contents.lock().unwrap();
+    let body: Value = serde_json::from_slice(&body).unwrap_or_default();
+    let path = uri.path();
+    contents.requests.push(format!("{method} {path}"));
+    if let Some(status) = contents.faults.pop_front().filter(|status| *status != 200) {
+        let fault = Json(json!({"fault": {"message": format!("no luck with {body}.")}}));
+        return (
+            StatusCode::from_u16(status).unwrap(),
+            [("retry-after", "0")],
+            fault,
+        )
+            .into_response();
+    }
+    match path {
+        "/v3/" => return Json(json!({"version": {}})).into_response(),
+        "/v3/auth/tokens" => return issue_token(&mut contents, &body),
+        _ => {}
+    }
+    let Some(token) = headers.get("x-auth-token") else {
+        return StatusCode::NOT_FOUND.into_response();
+    };
+    if *token != *contents.tokens.to_string() {
+        return StatusCode::UNAUTHORIZED.into_response();
+    }
+    if method == Method::POST {
+        let list = contents
+            .lists
+            .entry("/network/v2.0/floatingips")
+            .or_default();
+        let mut item = body["floatingip"].clone();
+        item["floating_ip_address"] = format!("192.0.2.{}", list.len()).into();
+        item["project_id"] = "ours".into();
+        list.push(item.clone());
+        return Json(json!({"floatingip": item})).into_response();
+    }
+    Json(page(
+        contents.lists.get(path).map_or(&[], Vec::as_slice),
+        path,
+        query,
+    ))
+    .into_response()
+}
+
+fn issue_token(contents: &mut Contents, request: &Value) -> Response {
+    if request["auth"]["identity"]["application_credential"]["secret"] != SECRET {
+        return StatusCode::UNAUTHORIZED.into_response();
+    }
+    contents.tokens += 1;
+    let token = json!({"project": {"id": "ours", "name": "physics"}, "catalog": contents.catalog});
+    (
+        [("x-subject-token", contents.tokens.to_string())],
+        Json(json!({"token": token})),
+    )
+        .into_response()
+}
+
+fn page(items: &[Value], path: &str, mut filters: BTreeMap<String, String>) -> Value {
+    let key = match path.trim_end_matches("/detail").rsplit('/').next().unwrap() {
+        "os-availability-zone" => return json!({"availabilityZoneInfo": items}),
+        name => name.replace('-', "_"),
+    };
+    let marker = filters.remove("marker");
+    let start = marker.map_or(0, |id| {
+        1 + items.iter().position(|item| item["id"] == id).unwrap()
+    });
+    let mut matches = items[start..]
+        .iter()
+        .filter(|item| filters.iter().all(|(key, value)| item[key] == *value));
+    let first = Vec::from_iter(matches.next());
+    let links = matches
+        .next()
+        .map(|_| [json!({"rel": "next", "href": "http://127.0.0.1:0/inner"})]);
+    json!({format!("{key}_links"): links, key: first})
+}
