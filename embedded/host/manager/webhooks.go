@@ -1,0 +1,39 @@
+package manager
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+	"net/http"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+)
+
+const headerTimeout = 30 * time.Second
+
+// webhookServer listens on a port that the system chose, which the stock server cannot do.
+type webhookServer struct {
+	webhook.Server
+	listener net.Listener
+}
+
+func listenForWebhooks(certificate tls.Certificate) (*webhookServer, error) {
+	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{
+		Certificates: []tls.Certificate{certificate},
+		NextProtos:   []string{"h2", "http/1.1"},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &webhookServer{Server: webhook.NewServer(webhook.Options{}), listener: listener}, nil
+}
+
+func (s *webhookServer) Start(ctx context.Context) error {
+	server := &http.Server{Handler: s.WebhookMux(), ReadHeaderTimeout: headerTimeout}
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	if err := server.Serve(s.listener); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
