@@ -1,1 +1,18 @@
-//! Cluster API's providers: installing, supervising, readiness and the pivot.
+//! Cluster API's providers: installing them, supervising their controllers, judging a cluster's
+//! readiness, and the pivot. Any API server is reached only by its kubeconfig.
+
+mod api;
+mod object;
+pub mod pivot;
+pub mod providers;
+pub mod readiness;
+mod supervisor;
+
+use std::sync::Arc;
+
+pub use api::{ApiClient, ApiError};
+pub use object::ClusterRef;
+pub use supervisor::{Controllers, Launch, SupervisorError, Webhooks, child_command};
+
+/// Told, in a few words, what a wait is waiting for.
+pub type Report = Arc<dyn Fn(String) + Send + Sync>;

@@ -1,0 +1,280 @@
+//! A client for objects of any kind, which rides out an API server's passing failures.
+
+mod batch;
+mod retry;
+mod watch;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use k8s_openapi::api::core::v1::Secret;
+use kube::api::{ApiResource, DynamicObject, ListParams, Patch, PatchParams, PostParams};
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::core::Status;
+use serde_json::{Value, json};
+use tokio::sync::Mutex;
+
+pub(crate) use watch::{Scope, Snapshot};
+
+use crate::Report;
+use crate::object::{Known, text};
+
+const FIELD_MANAGER: &str = "capo-boot";
+
+#[derive(Debug, thiserror::Error)]
+pub enum ApiError {
+    // The parser's own message could quote the key.
+    #[error("the kubeconfig cannot be read")]
+    Kubeconfig,
+    #[error("the kubeconfig cannot be used")]
+    Client(#[source] Box<kube::Error>),
+    #[error("an object has no apiVersion, kind or name")]
+    Anonymous,
+    #[error("the API server does not know the kind {kind} of {api_version}")]
+    UnknownKind { api_version: String, kind: String },
+    #[error("{what} was refused: {}", status.message)]
+    Refused { what: String, status: Box<Status> },
+    #[error("the request for {what} failed")]
+    Request {
+        what: String,
+        #[source]
+        source: Box<kube::Error>,
+    },
+}
+
+impl ApiError {
+    fn status(&self) -> Option<&Status> {
+        match self {
+            Self::Refused { status, .. } => Some(status),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_conflict(&self) -> bool {
+        self.status().is_some_and(|status| status.code == 409)
+    }
+
+    fn is_not_found(&self) -> bool {
+        self.status().is_some_and(|status| status.code == 404)
+    }
+}
+
+/// Each call retries for as long as the server is unreachable or overloaded, and reports that.
+/// The caller sets the deadline.
+#[derive(Clone)]
+pub struct ApiClient {
+    client: kube::Client,
+    url: String,
+    /// By apiVersion and kind: the resource, and whether it is namespaced.
+    discovered: Arc<Mutex<HashMap<(String, String), (ApiResource, bool)>>>,
+    report: Report,
+}
+
+impl ApiClient {
+    /// Makes no request yet.
+    pub async fn new(kubeconfig: &str, report: Report) -> Result<Self, ApiError> {
+        let unusable = |error: kube::Error| ApiError::Client(Box::new(error));
+        let kubeconfig = Kubeconfig::from_yaml(kubeconfig).map_err(|_| ApiError::Kubeconfig)?;
+        let mut config =
+            kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default())
+                .await
+                .map_err(|error| unusable(error.into()))?;
+        if config.cluster_url.host() == Some("127.0.0.1") {
+            config.proxy_url = None;
+        }
+        config.default_retry = false;
+        config.connect_timeout = Some(retry::CONNECT_TIMEOUT);
+        let url = config.cluster_url.to_string();
+        Ok(Self {
+            client: config.try_into().map_err(unusable)?,
+            url: url.trim_end_matches('/').to_owned(),
+            discovered: Arc::default(),
+            report,
+        })
+    }
+
+    /// The same connection, with its waits reported elsewhere.
+    pub fn reporting(&self, report: Report) -> Self {
+        Self {
+            report,
+            ..self.clone()
+        }
+    }
+
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// Waits until the server has started and serves objects.
+    pub async fn until_answering(&self) -> Result<(), ApiError> {
+        // kube-apiserver creates this namespace once it has started.
+        let scope = Scope::named(Known::Namespace, None, "kube-system");
+        self.get(&Known::Namespace.resource(), None, "kube-system")
+            .await?;
+        self.until(&[scope], |snapshot| {
+            let namespace = snapshot.all(Known::Namespace).next();
+            namespace
+                .map(drop)
+                .ok_or_else(|| format!("{} to finish starting", self.url))
+        })
+        .await;
+        Ok(())
+    }
+
+    /// Server-side apply, taking over any field that another manager holds.
+    pub async fn apply(&self, object: &Value) -> Result<(), ApiError> {
+        self.apply_with(object, PatchParams::apply(FIELD_MANAGER).force())
+            .await
+    }
+
+    /// Asks whether [`Self::apply`] would be accepted.
+    pub async fn dry_run(&self, object: &Value) -> Result<(), ApiError> {
+        self.apply_with(object, PatchParams::apply(FIELD_MANAGER).force().dry_run())
+            .await
+    }
+
+    pub async fn ensure_namespace(&self, name: &str) -> Result<(), ApiError> {
+        let resource = Known::Namespace.resource();
+        if self.get(&resource, None, name).await?.is_none() {
+            let namespace =
+                json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
+            self.apply(&namespace).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn secret(&self, namespace: &str, name: &str) -> Result<Option<Secret>, ApiError> {
+        let api = kube::Api::<Secret>::namespaced(self.client.clone(), namespace);
+        self.retrying(&format!("Secret {name}"), || api.get_opt(name))
+            .await
+    }
+
+    async fn apply_with(&self, object: &Value, params: PatchParams) -> Result<(), ApiError> {
+        let field = |pointer| text(object, pointer).ok_or(ApiError::Anonymous);
+        let name = field("/metadata/name")?;
+        let (resource, namespaced) = self
+            .discover(field("/apiVersion")?, field("/kind")?)
+            .await?;
+        let namespace = text(object, "/metadata/namespace").unwrap_or("default");
+        let api = self.api(&resource, namespaced.then_some(namespace));
+        let (params, patch) = (params.validation_strict(), Patch::Apply(object));
+        self.retrying(&describe(&resource, name), || {
+            api.patch_metadata(name, &params, &patch)
+        })
+        .await
+        .map(drop)
+    }
+
+    async fn discover(
+        &self,
+        api_version: &str,
+        kind: &str,
+    ) -> Result<(ApiResource, bool), ApiError> {
+        let key = (api_version.to_owned(), kind.to_owned());
+        let mut discovered = self.discovered.lock().await;
+        if !discovered.contains_key(&key) {
+            let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+            let listed = self.retrying(api_version, || async {
+                match group {
+                    "" => self.client.list_core_api_resources(version).await,
+                    _ => self.client.list_api_group_resources(api_version).await,
+                }
+            });
+            let resources = match listed.await {
+                Err(error) if error.is_not_found() => Vec::new(),
+                listed => listed?.resources,
+            };
+            for served in resources.into_iter().filter(|r| !r.name.contains('/')) {
+                let resource = ApiResource {
+                    group: group.to_owned(),
+                    version: version.to_owned(),
+                    api_version: api_version.to_owned(),
+                    kind: served.kind.clone(),
+                    plural: served.name,
+                };
+                let key = (api_version.to_owned(), served.kind);
+                discovered.insert(key, (resource, served.namespaced));
+            }
+        }
+        let found = discovered.get(&key).cloned();
+        found.ok_or(ApiError::UnknownKind {
+            api_version: key.0,
+            kind: key.1,
+        })
+    }
+
+    fn api(&self, resource: &ApiResource, namespace: Option<&str>) -> kube::Api<DynamicObject> {
+        let client = self.client.clone();
+        match namespace {
+            Some(namespace) => kube::Api::namespaced_with(client, namespace, resource),
+            None => kube::Api::all_with(client, resource),
+        }
+    }
+
+    pub(crate) async fn get(
+        &self,
+        resource: &ApiResource,
+        namespace: Option<&str>,
+        name: &str,
+    ) -> Result<Option<DynamicObject>, ApiError> {
+        let api = self.api(resource, namespace);
+        self.retrying(&describe(resource, name), || api.get_opt(name))
+            .await
+    }
+
+    /// Lists across all namespaces.
+    pub(crate) async fn list(
+        &self,
+        resource: &ApiResource,
+        params: &ListParams,
+    ) -> Result<Vec<DynamicObject>, ApiError> {
+        let api = self.api(resource, None);
+        let list = self.retrying(&resource.plural, || api.list(params)).await?;
+        Ok(list.items)
+    }
+
+    /// Creates the object, or replaces the version of it that its metadata names.
+    pub(crate) async fn put(
+        &self,
+        resource: &ApiResource,
+        object: &DynamicObject,
+    ) -> Result<DynamicObject, ApiError> {
+        let name = object.metadata.name.as_deref().ok_or(ApiError::Anonymous)?;
+        let api = self.api(resource, object.metadata.namespace.as_deref());
+        let params = PostParams {
+            dry_run: false,
+            field_manager: Some(FIELD_MANAGER.to_owned()),
+        };
+        self.retrying(&describe(resource, name), || async {
+            match object.metadata.resource_version {
+                Some(_) => api.replace(name, &params, object).await,
+                None => api.create(&params, object).await,
+            }
+        })
+        .await
+    }
+
+    pub(crate) async fn merge(
+        &self,
+        resource: &ApiResource,
+        object: &DynamicObject,
+        patch: &Value,
+    ) -> Result<(), ApiError> {
+        let name = object.metadata.name.as_deref().ok_or(ApiError::Anonymous)?;
+        let api = self.api(resource, object.metadata.namespace.as_deref());
+        let params = PatchParams {
+            field_manager: Some(FIELD_MANAGER.to_owned()),
+            ..PatchParams::default()
+        };
+        let patch = Patch::Merge(patch);
+        self.retrying(&describe(resource, name), || {
+            api.patch(name, &params, &patch)
+        })
+        .await
+        .map(drop)
+    }
+}
+
+fn describe(resource: &ApiResource, name: &str) -> String {
+    format!("{} {name}", resource.kind)
+}

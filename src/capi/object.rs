@@ -1,0 +1,78 @@
+//! The kinds that we know by name, and reading their fields.
+
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
+use serde_json::Value;
+
+pub(crate) const CORE_GROUP: &str = "cluster.x-k8s.io";
+pub(crate) const CLUSTER_NAME_LABEL: &str = "cluster.x-k8s.io/cluster-name";
+/// clusterctl marks all that it installs with this label, and moves only kinds that have it.
+pub(crate) const CLUSTERCTL_LABEL: &str = "clusterctl.cluster.x-k8s.io";
+
+/// Names one Cluster object.
+#[derive(Clone, Debug)]
+pub struct ClusterRef {
+    pub namespace: String,
+    pub name: String,
+}
+
+/// A kind at the version that the embedded providers store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Known {
+    Cluster,
+    ConfigMap,
+    CustomResourceDefinition,
+    Deployment,
+    KubeadmControlPlane,
+    Machine,
+    MachineDeployment,
+    Namespace,
+    Node,
+    OpenStackCluster,
+    OpenStackServer,
+    Secret,
+}
+
+impl Known {
+    pub(crate) fn resource(self) -> ApiResource {
+        const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io";
+        let (group, version) = match self {
+            Self::Cluster | Self::Machine | Self::MachineDeployment => (CORE_GROUP, "v1beta2"),
+            Self::ConfigMap | Self::Namespace | Self::Node | Self::Secret => ("", "v1"),
+            Self::CustomResourceDefinition => ("apiextensions.k8s.io", "v1"),
+            Self::Deployment => ("apps", "v1"),
+            Self::KubeadmControlPlane => ("controlplane.cluster.x-k8s.io", "v1beta2"),
+            Self::OpenStackCluster => (INFRASTRUCTURE, "v1beta1"),
+            Self::OpenStackServer => (INFRASTRUCTURE, "v1alpha1"),
+        };
+        ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, &format!("{self:?}")))
+    }
+}
+
+/// The string at a JSON pointer.
+pub(crate) fn text<'a>(value: &'a Value, pointer: &str) -> Option<&'a str> {
+    value.pointer(pointer)?.as_str()
+}
+
+/// The list at a JSON pointer; an absent one is empty.
+pub(crate) fn items<'a>(value: &'a Value, pointer: &str) -> &'a [Value] {
+    value
+        .pointer(pointer)
+        .and_then(Value::as_array)
+        .map_or(&[], Vec::as_slice)
+}
+
+pub(crate) fn condition<'a>(object: &'a DynamicObject, name: &str) -> Option<&'a Value> {
+    items(&object.data, "/status/conditions")
+        .iter()
+        .find(|condition| condition["type"] == name)
+}
+
+pub(crate) fn is_true(object: &DynamicObject, name: &str) -> bool {
+    condition(object, name).is_some_and(|condition| condition["status"] == "True")
+}
+
+/// Whether the object's status describes its present spec.
+pub(crate) fn is_observed(object: &DynamicObject) -> bool {
+    let observed = object.data["status"]["observedGeneration"].as_i64();
+    observed.is_some() && observed >= object.metadata.generation
+}

@@ -1,0 +1,67 @@
+//! One set of components serves both sides: the local API server, and the new cluster.
+
+mod certificate;
+mod cluster;
+mod components;
+mod inventory;
+
+use serde_json::Value;
+
+pub use cluster::{install, until_running};
+pub use inventory::mark_cert_manager;
+
+use crate::ApiError;
+use crate::object::text;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ProviderError {
+    #[error(transparent)]
+    Components(#[from] embedded::Error),
+    #[error("the components of {0} ask for no webhook certificate")]
+    NoCertificate(&'static str),
+    #[error("cannot make a webhook certificate")]
+    Certificate(#[from] rcgen::Error),
+    #[error(transparent)]
+    Api(#[from] ApiError),
+}
+
+/// The CRDs of all providers, and the one of ORC that CAPO cannot start without.
+pub fn crds() -> Result<Vec<Value>, ProviderError> {
+    let mut crds = vec![embedded::image_crd()?];
+    for provider in &embedded::PROVIDERS {
+        let mut own = provider.crds()?;
+        own.iter_mut()
+            .for_each(|crd| inventory::label(crd, provider));
+        crds.append(&mut own);
+    }
+    Ok(crds)
+}
+
+/// What the local API server needs to host the controllers.
+pub struct LocalComponents {
+    /// CRDs and webhook configurations.
+    pub objects: Vec<Value>,
+    /// The names that the webhooks' serving certificate must hold.
+    pub webhook_names: Vec<String>,
+}
+
+/// Completes [`crds`] with the webhooks, all trusting `ca_pem`. They keep their Service
+/// references, which the server resolves through [`crate::Webhooks`].
+pub fn local(crds: Vec<Value>, ca_pem: &str) -> Result<LocalComponents, ProviderError> {
+    let mut objects = crds;
+    let mut webhook_names = Vec::new();
+    for provider in &embedded::PROVIDERS {
+        let components = provider.components()?;
+        webhook_names.extend(certificate::Request::find(provider, &components)?.dns_names);
+        objects.extend(components.into_iter().filter(|object| {
+            text(object, "/kind").is_some_and(|kind| kind.ends_with("WebhookConfiguration"))
+        }));
+    }
+    for object in &mut objects {
+        components::trust(object, ca_pem.as_bytes());
+    }
+    Ok(LocalComponents {
+        objects,
+        webhook_names,
+    })
+}

@@ -1,0 +1,116 @@
+//! Waiting for a cluster to reach each stage of its life.
+
+mod settled;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use kube::api::DynamicObject;
+
+pub use settled::{Servers, until_settled};
+
+use crate::api::{Scope, Snapshot};
+use crate::object::{Known, is_true, items, text};
+use crate::{ApiClient, ClusterRef};
+
+/// What CAPO built or found for the cluster.
+pub struct Infrastructure {
+    pub network_name: Option<String>,
+    pub external_network_id: Option<String>,
+}
+
+/// Waits for the network and the API endpoint.
+pub async fn until_infrastructure(api: &ApiClient, cluster: &ClusterRef) -> Infrastructure {
+    let namespace = Some(cluster.namespace.as_str());
+    let scopes = [
+        Scope::named(Known::Cluster, namespace, &cluster.name),
+        Scope::all(Known::OpenStackCluster, namespace),
+    ];
+    api.until(&scopes, |snapshot| {
+        let cluster = find_cluster(snapshot, cluster)?;
+        let openstack = referenced(
+            snapshot,
+            cluster,
+            "infrastructureRef",
+            Known::OpenStackCluster,
+        )?;
+        if openstack.data["status"]["ready"] != true {
+            return Err(explained("the network and the API endpoint", openstack));
+        }
+        let field = |pointer| text(&openstack.data, pointer).map(str::to_owned);
+        Ok(Infrastructure {
+            network_name: field("/status/network/name"),
+            external_network_id: field("/status/externalNetwork/id"),
+        })
+    })
+    .await
+}
+
+/// Waits for the admin kubeconfig that the control plane's controller issues.
+pub async fn until_kubeconfig(api: &ApiClient, cluster: &ClusterRef) -> String {
+    let name = format!("{}-kubeconfig", cluster.name);
+    let scope = Scope::named(Known::Secret, Some(&cluster.namespace), &name);
+    api.until(&[scope], |snapshot| {
+        let secret = snapshot.named(Known::Secret, &name);
+        secret
+            .and_then(|secret| {
+                BASE64_STANDARD
+                    .decode(text(&secret.data, "/data/value")?)
+                    .ok()
+            })
+            .and_then(|bytes| String::from_utf8(bytes).ok())
+            .ok_or_else(|| "the cluster's certificates".to_owned())
+    })
+    .await
+}
+
+/// Waits, on the new cluster's own API, for a Node that can run ordinary pods.
+pub async fn until_first_node(api: &ApiClient) {
+    api.until(&[Scope::all(Known::Node, None)], |snapshot| {
+        let ready = snapshot.all(Known::Node).find(|n| is_true(n, "Ready"));
+        ready
+            .map(drop)
+            .ok_or_else(|| "a Ready node, which needs a CNI".to_owned())
+    })
+    .await;
+}
+
+fn find_cluster<'a>(
+    snapshot: &'a Snapshot,
+    cluster: &ClusterRef,
+) -> Result<&'a DynamicObject, String> {
+    let found = snapshot.named(Known::Cluster, &cluster.name);
+    match found {
+        None => Err(format!("Cluster {} to exist", cluster.name)),
+        Some(found) if found.data["spec"]["paused"] == true => {
+            Err(format!("Cluster {} to be unpaused", cluster.name))
+        }
+        Some(found) => Ok(found),
+    }
+}
+
+fn referenced<'a>(
+    snapshot: &'a Snapshot,
+    cluster: &DynamicObject,
+    field: &str,
+    kind: Known,
+) -> Result<&'a DynamicObject, String> {
+    let name = cluster.data["spec"][field]["name"].as_str();
+    name.and_then(|name| snapshot.named(kind, name))
+        .ok_or_else(|| explained(&format!("the cluster's {kind:?}"), cluster))
+}
+
+/// `awaited`, with the first thing that the object's conditions complain of.
+fn explained(awaited: &str, object: &DynamicObject) -> String {
+    let conditions = items(&object.data, "/status/conditions").iter();
+    let complaint = conditions
+        .filter(|condition| condition["status"] != "True")
+        .filter_map(|condition| condition["message"].as_str())
+        .chain(text(&object.data, "/status/failureMessage"))
+        .find(|message| !message.is_empty());
+    match complaint {
+        Some(message) => {
+            let words = message.split_whitespace().filter(|word| *word != "*");
+            format!("{awaited} ({})", words.collect::<Vec<_>>().join(" "))
+        }
+        None => awaited.to_owned(),
+    }
+}

@@ -1,0 +1,120 @@
+//! A cluster is settled when it has every machine that it asks for and nothing is in motion.
+//! Its Available condition alone is not enough: it is true before the last machine exists.
+
+use std::collections::BTreeMap;
+
+use kube::ResourceExt;
+use kube::api::DynamicObject;
+
+use super::{explained, find_cluster, referenced};
+use crate::api::{Scope, Snapshot};
+use crate::object::{CLUSTER_NAME_LABEL, Known, condition, is_observed, is_true, text};
+use crate::{ApiClient, ClusterRef};
+
+/// Nova's ID for each OpenStackServer, as the controllers report it in status.
+pub type Servers = BTreeMap<String, String>;
+
+pub async fn until_settled(api: &ApiClient, cluster: &ClusterRef) -> Servers {
+    let namespace = Some(cluster.namespace.as_str());
+    let ours = format!("{CLUSTER_NAME_LABEL}={}", cluster.name);
+    let scopes = [
+        Scope::named(Known::Cluster, namespace, &cluster.name),
+        Scope::all(Known::KubeadmControlPlane, namespace),
+        Scope::labelled(Known::MachineDeployment, namespace, &ours),
+        Scope::labelled(Known::Machine, namespace, &ours),
+        Scope::labelled(Known::OpenStackServer, namespace, &ours),
+    ];
+    api.until(&scopes, |snapshot| settled(snapshot, cluster))
+        .await
+}
+
+fn settled(snapshot: &Snapshot, cluster: &ClusterRef) -> Result<Servers, String> {
+    let cluster = find_cluster(snapshot, cluster)?;
+    let control_plane = referenced(
+        snapshot,
+        cluster,
+        "controlPlaneRef",
+        Known::KubeadmControlPlane,
+    )?;
+    let pools: Vec<&DynamicObject> = std::iter::once(control_plane)
+        .chain(snapshot.all(Known::MachineDeployment))
+        .collect();
+    let machines: Vec<&DynamicObject> = snapshot.all(Known::Machine).collect();
+
+    let pending: Vec<String> = machines
+        .iter()
+        .filter_map(|machine| {
+            Some(format!(
+                "{} {}",
+                machine.name_any(),
+                lack(snapshot, machine)?
+            ))
+        })
+        .collect();
+    if let Some(first) = pending.first() {
+        let wanted = machines
+            .len()
+            .max(pools.iter().copied().map(replicas).sum());
+        let ready = machines.len() - pending.len();
+        return Err(format!("machines: {ready} of {wanted} are ready; {first}"));
+    }
+    for pool in pools {
+        let (name, wanted) = (pool.name_any(), replicas(pool));
+        let count = |field: &str| pool.data["status"][field].as_u64().unwrap_or(0);
+        let at_rest = ["replicas", "upToDateReplicas", "availableReplicas"]
+            .iter()
+            .all(|field| count(field) == wanted as u64);
+        if !(is_observed(pool) && at_rest) {
+            return Err(format!("{name} to reach {wanted} machines"));
+        }
+    }
+    let mut servers = Servers::new();
+    for server in snapshot.all(Known::OpenStackServer) {
+        let id = text(&server.data, "/status/instanceID");
+        let id = id.ok_or_else(|| explained(&format!("server {}", server.name_any()), server))?;
+        servers.insert(server.name_any(), id.to_owned());
+    }
+    for machine in machines {
+        let provider_id = text(&machine.data, "/spec/providerID").unwrap_or_default();
+        if !servers.values().any(|id| provider_id.ends_with(id)) {
+            return Err(format!("the server of {}", machine.name_any()));
+        }
+    }
+    if !(is_observed(cluster) && is_true(cluster, "Available")) {
+        return Err(format!("Cluster {} to be Available", cluster.name_any()));
+    }
+    Ok(servers)
+}
+
+fn replicas(pool: &DynamicObject) -> usize {
+    let replicas = pool.data["spec"]["replicas"].as_u64();
+    replicas.and_then(|n| n.try_into().ok()).unwrap_or(0)
+}
+
+/// What keeps a machine from being ready. Its phase does not tell: `Running` comes long before.
+fn lack(snapshot: &Snapshot, machine: &DynamicObject) -> Option<String> {
+    let server = text(&machine.data, "/spec/infrastructureRef/name")
+        .and_then(|name| snapshot.named(Known::OpenStackServer, name));
+    let has = |pointer| text(&machine.data, pointer).is_some();
+    let lack = if machine.metadata.deletion_timestamp.is_some() {
+        "is being deleted"
+    } else if let Some(server) = server.filter(|server| !is_true(server, "InstanceReady")) {
+        return Some(explained("has no running server", server));
+    } else if !has("/spec/providerID") {
+        "has no server yet"
+    } else if !has("/status/nodeRef/name") {
+        "has not joined"
+    } else if !is_true(machine, "NodeReady") {
+        "has joined, but its node is not Ready"
+    } else if !is_true(machine, "Available") {
+        "has a Ready node, but is not healthy yet"
+    } else if condition(machine, "UpToDate").is_some_and(|c| c["status"] == "False") {
+        "is due to be replaced"
+    } else {
+        return None;
+    };
+    Some(lack.to_owned())
+}
+
+#[cfg(test)]
+mod tests;
