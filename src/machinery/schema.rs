@@ -1,10 +1,21 @@
 //! Structural schemas: one typed tree that pruning, defaults, validation, apply, strategic merge
 //! and the protobuf decoder all walk.
 
+mod cel_value;
+mod check;
 mod constraint;
+mod format;
+mod identity;
+mod metadata;
+mod names;
 mod parse;
+mod pattern;
+mod prune;
 mod resource;
 mod rules;
+#[cfg(test)]
+mod tests;
+mod validate;
 
 use std::collections::BTreeMap;
 
@@ -12,8 +23,13 @@ use serde_json::Value;
 
 use crate::field;
 use constraint::Constraint;
+pub(crate) use identity::canonical_json;
+pub(crate) use metadata::MAX_ANNOTATION_BYTES;
+pub use metadata::validate_metadata;
+pub use names::NameRule;
 pub use resource::object_meta;
 use rules::Rule;
+pub use validate::RULES_NOT_CHECKED;
 
 /// A node of an OpenAPI v3 schema, without its prose. Patterns and rules compile on first use.
 #[derive(Debug, Default)]
@@ -40,6 +56,8 @@ pub struct Schema {
     role: Role,
     constraints: Vec<Constraint>,
     rules: Vec<Rule>,
+    /// Whether this node or one below it has rules.
+    has_rules: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,5 +137,18 @@ impl Type {
             Self::Number => "number",
             Self::Boolean => "boolean",
         }
+    }
+}
+
+/// The name that OpenAPI gives to the type of a value.
+pub(crate) fn type_name(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(number) if number.is_f64() => "number",
+        Value::Number(_) => "integer",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
     }
 }

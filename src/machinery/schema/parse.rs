@@ -3,12 +3,15 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::constraint::{Bound, Constraint, Pattern};
+use super::constraint::{Bound, Constraint};
+use super::pattern::Pattern;
 use super::{ListType, Schema, Type, resource};
 use crate::field::{Error, ErrorKind, Trail};
 
 pub(super) fn node(source: &Value, at: &Trail<'_>) -> Result<Schema, Error> {
-    let keywords = source.as_object().ok_or_else(|| expected("an object", at))?;
+    let keywords = source
+        .as_object()
+        .ok_or_else(|| expected("an object", at))?;
     let mut schema = Schema::default();
     for (keyword, value) in keywords.iter().filter(|(_, value)| !value.is_null()) {
         let at = Trail::Field(at, keyword);
@@ -23,6 +26,7 @@ pub(super) fn node(source: &Value, at: &Trail<'_>) -> Result<Schema, Error> {
     if schema.embedded_resource {
         resource::graft(&mut schema)?;
     }
+    schema.note_rules();
     Ok(schema)
 }
 
@@ -133,7 +137,11 @@ fn list_type(source: &Value, at: &Trail<'_>) -> Result<ListType, Error> {
             let detail = format!("must be map if {KEYS} is non-empty");
             Err(Error::invalid(type_at.path(), &source[TYPE], detail))
         }
-        _ => Err(unsupported(&source[TYPE], &["atomic", "set", "map"], &type_at)),
+        _ => Err(unsupported(
+            &source[TYPE],
+            &["atomic", "set", "map"],
+            &type_at,
+        )),
     }
 }
 
@@ -164,6 +172,13 @@ fn unsupported(value: &Value, supported: &[&str], at: &Trail<'_>) -> Error {
 }
 
 impl Schema {
+    pub(super) fn note_rules(&mut self) {
+        let nested = [&self.items, &self.additional_properties];
+        self.has_rules = !self.rules.is_empty()
+            || self.properties.values().any(|child| child.has_rules)
+            || nested.into_iter().flatten().any(|child| child.has_rules);
+    }
+
     fn anything() -> Self {
         Self {
             nullable: true,

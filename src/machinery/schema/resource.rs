@@ -38,6 +38,7 @@ pub(super) fn graft(schema: &mut Schema) -> Result<(), Error> {
 fn restrict(standard: &mut Schema, declared: Schema) {
     standard.constraints = declared.constraints;
     standard.rules = declared.rules;
+    standard.has_rules = declared.has_rules;
     standard.required = declared.required;
     standard.default = declared.default;
     standard.format = standard.format.take().or(declared.format);
