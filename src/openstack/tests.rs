@@ -262,7 +262,11 @@ async fn a_private_ca_is_trusted_only_when_named() {
     let mock = Mock::start(&CORE).await;
     let generate = || rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     let (ours, other) = (generate(), generate());
-    let config = rustls::ServerConfig::builder()
+    #[allow(deprecated, reason = "ring is the only provider in this build")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let config = rustls::ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .unwrap()
         .with_no_client_auth()
         .with_single_cert(
             vec![ours.cert.der().clone()],
