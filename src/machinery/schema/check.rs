@@ -41,6 +41,7 @@ impl Schema {
         }
         if let Some(entry) = &self.additional_properties {
             let at = at.field("additionalProperties");
+            // The labels and annotations of `metadata`, which have field numbers, may have both.
             if !self.properties.is_empty() && entry.value_type.is_some() && self.protobuf.is_none()
             {
                 let detail = "additionalProperties and properties are mutual exclusive";

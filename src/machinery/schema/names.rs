@@ -16,6 +16,7 @@ pub enum NameRule {
     LabelValue,
 }
 
+const EMPTY: &str = "must be non-empty";
 const LABEL: &str = "a lowercase RFC 1123 label must consist of lower case alphanumeric \
     characters or '-', and must start and end with an alphanumeric character (e.g. 'my-name',  or \
     '123-abc', regex used for validation is '[a-z0-9]([-a-z0-9]*[a-z0-9])?')";
@@ -59,26 +60,28 @@ impl NameRule {
     }
 }
 
-fn qualified(name: &str) -> Vec<String> {
-    let of_part = |part: &str, faults: Vec<String>| -> Vec<String> {
-        faults
-            .iter()
-            .map(|fault| format!("{part} part {fault}"))
-            .collect()
+fn qualified(full_name: &str) -> Vec<String> {
+    let (prefix_faults, name) = match full_name.split_once('/') {
+        None => (Vec::new(), full_name),
+        Some((_, name)) if name.contains('/') => {
+            return vec![format!(
+                "a qualified name {NAME_PART} with an optional DNS subdomain prefix and '/' \
+                 (e.g. 'example.com/MyName')"
+            )];
+        }
+        Some(("", name)) => (vec![EMPTY.to_owned()], name),
+        Some((prefix, name)) => (NameRule::DnsSubdomain.check(prefix), name),
     };
-    let own = |name| of_part("name", faults(name, 63, is_word(name), NAME_PART));
-    match name.split_once('/') {
-        None => own(name),
-        Some((_, name)) if name.contains('/') => vec![format!(
-            "a qualified name {NAME_PART} with an optional DNS subdomain prefix and '/' \
-             (e.g. 'example.com/MyName')"
-        )],
-        Some((prefix, name)) => [
-            of_part("prefix", NameRule::DnsSubdomain.check(prefix)),
-            own(name),
-        ]
-        .concat(),
-    }
+    let empty = name.is_empty().then(|| EMPTY.to_owned());
+    let name_faults = empty
+        .into_iter()
+        .chain(faults(name, 63, is_word(name), NAME_PART));
+    let of_prefix = prefix_faults
+        .iter()
+        .map(|fault| format!("prefix part {fault}"));
+    of_prefix
+        .chain(name_faults.map(|fault| format!("name part {fault}")))
+        .collect()
 }
 
 fn faults(name: &str, limit: usize, is_well_formed: bool, form: &str) -> Vec<String> {
