@@ -12,7 +12,7 @@ use tokio::sync::Mutex;
 
 use crate::catalog::{self, Catalog};
 use crate::transport::{Request, Transport};
-use crate::{Credentials, Error, Service};
+use crate::{Credentials, Error, Resource, ResourceKind, Service};
 
 /// The first version of Nova's API with server tags.
 const NOVA_MICROVERSION: &str = "2.26";
@@ -37,23 +37,6 @@ pub struct Identity {
     pub project_id: String,
     pub project_name: String,
     pub region: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Resource {
-    pub kind: ResourceKind,
-    pub id: String,
-    pub name: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ResourceKind {
-    Network,
-    Subnet,
-    Router,
-    SecurityGroup,
-    LoadBalancer,
-    Server,
 }
 
 #[derive(Deserialize)]
@@ -264,43 +247,6 @@ fn next_page(page: &Value, key: &str) -> Option<String> {
             .as_str()?
             .to_owned(),
     )
-}
-
-impl ResourceKind {
-    /// The service, the path and the answer's key.
-    fn collection(self) -> (Service, &'static str, &'static str) {
-        match self {
-            Self::Network => (Service::Network, "networks", "networks"),
-            Self::Subnet => (Service::Network, "subnets", "subnets"),
-            Self::Router => (Service::Network, "routers", "routers"),
-            Self::SecurityGroup => (Service::Network, "security-groups", "security_groups"),
-            Self::LoadBalancer => (
-                Service::LoadBalancer,
-                "lbaas/loadbalancers",
-                "loadbalancers",
-            ),
-            Self::Server => (Service::Compute, "servers", "servers"),
-        }
-    }
-}
-
-impl fmt::Display for ResourceKind {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Network => "network",
-            Self::Subnet => "subnet",
-            Self::Router => "router",
-            Self::SecurityGroup => "security group",
-            Self::LoadBalancer => "load balancer",
-            Self::Server => "server",
-        })
-    }
-}
-
-impl fmt::Display for Resource {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} {} ({})", self.kind, self.name, self.id)
-    }
 }
 
 impl fmt::Debug for Cloud {

@@ -10,15 +10,17 @@ mod compute;
 mod credentials;
 mod error;
 mod network;
+mod resource;
 mod transport;
 mod volume;
 
 pub use catalog::Service;
 pub use claim::Claim;
-pub use cloud::{Cloud, Identity, Resource, ResourceKind};
+pub use cloud::{Cloud, Identity};
 pub use compute::Server;
 pub use credentials::{Credentials, CredentialsError, Search};
 pub use error::Error;
+pub use resource::{Resource, ResourceKind};
 
 #[cfg(test)]
 mod tests;
