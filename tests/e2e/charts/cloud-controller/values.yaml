@@ -1,0 +1,1 @@
+mountCloudConfig: true
