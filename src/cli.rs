@@ -1,0 +1,79 @@
+//! Arguments, and the way from a command's result to an exit code.
+
+mod error;
+mod input;
+mod printer;
+mod render;
+mod serve;
+mod signal;
+mod up;
+mod version;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::error::Error;
+use self::printer::{Format, Printer};
+
+/// Creates a self-managing Cluster API cluster on OpenStack, with no management cluster.
+#[derive(Parser)]
+#[command(
+    name = "capo-boot",
+    version,
+    after_help = "Exit codes: 0 done; 1 failed, and the same command resumes; \
+                  2 bad input, and nothing was changed; 130 interrupted."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// The format of standard output. Progress always goes to standard error
+    #[arg(
+        short,
+        long,
+        global = true,
+        value_enum,
+        default_value_t,
+        value_name = "FORMAT"
+    )]
+    output: Format,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Create the cluster that DIR describes, or carry on with it
+    Up(up::Arguments),
+    /// Print the Cluster API objects that DIR describes, offline
+    Render(render::Arguments),
+    /// Run only the local control plane, until SIGINT or SIGTERM
+    Serve(serve::Arguments),
+    /// Print the versions of capo-boot and of what it embeds
+    Version,
+}
+
+pub(crate) fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let printer = Printer::new(cli.output);
+    match run(cli.command, printer) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            printer.error(&error);
+            error.exit_code()
+        }
+    }
+}
+
+fn run(command: Command, printer: Printer) -> Result<(), Error> {
+    let runtime = tokio::runtime::Runtime::new().map_err(Error::Runtime)?;
+    let result = runtime.block_on(async {
+        match command {
+            Command::Up(arguments) => up::run(arguments, printer).await,
+            Command::Render(arguments) => render::run(arguments, printer).await,
+            Command::Serve(arguments) => serve::run(arguments, printer).await,
+            Command::Version => version::run(printer),
+        }
+    });
+    // A name lookup that hangs must not hold up the exit.
+    runtime.shutdown_timeout(std::time::Duration::from_millis(500));
+    result
+}

@@ -1,0 +1,135 @@
+//! What capo-boot keeps in DIR. The user's own files there are never written.
+
+use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use store::Store;
+
+use crate::Error;
+
+const STATE: &str = ".capo-boot";
+const AUTH: &str = "auth";
+const OWNER_ONLY: u32 = 0o700;
+
+/// A file in `auth/`.
+#[derive(Clone, Copy)]
+pub(crate) enum Auth {
+    Kubeconfig,
+    LocalKubeconfig,
+    Recovery,
+}
+
+/// DIR, held by this process alone. Children do not inherit the lock.
+pub(crate) struct Directory {
+    root: PathBuf,
+    _lock: File,
+}
+
+impl Directory {
+    pub(crate) fn lock(root: &Path) -> Result<Self, Error> {
+        make_private(&root.join(STATE))?;
+        let path = root.join(STATE).join("lock");
+        let lock = File::create(&path).map_err(cannot("create", &path))?;
+        lock.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => Error::Busy(root.to_owned()),
+            TryLockError::Error(error) => cannot("lock", &path)(error),
+        })?;
+        let directory = Self {
+            root: root.to_owned(),
+            _lock: lock,
+        };
+        make_private(&root.join(AUTH))?;
+        fs::create_dir_all(directory.logs()).map_err(cannot("create", &directory.logs()))?;
+        // A killed run leaves it behind, pointing at nothing.
+        directory.remove(Auth::LocalKubeconfig)?;
+        Ok(directory)
+    }
+
+    pub(crate) fn store_path(root: &Path) -> PathBuf {
+        root.join(STATE).join("store")
+    }
+
+    pub(crate) fn open_store(&self) -> Result<Store, Error> {
+        Ok(Store::open(&Self::store_path(&self.root))?)
+    }
+
+    pub(crate) fn logs(&self) -> PathBuf {
+        self.root.join(STATE).join("logs")
+    }
+
+    /// The local API server's CA.
+    pub(crate) fn pki(&self) -> PathBuf {
+        self.root.join(STATE).join("pki")
+    }
+
+    pub(crate) fn remove_pki(&self) -> Result<(), Error> {
+        unless_absent(fs::remove_dir_all(self.pki())).map_err(cannot("remove", &self.pki()))
+    }
+
+    pub(crate) fn path(&self, file: Auth) -> PathBuf {
+        self.root.join(AUTH).join(match file {
+            Auth::Kubeconfig => "kubeconfig",
+            Auth::LocalKubeconfig => "local-kubeconfig",
+            Auth::Recovery => "recovery.yaml",
+        })
+    }
+
+    pub(crate) fn read(&self, file: Auth) -> Result<String, Error> {
+        fs::read_to_string(self.path(file)).map_err(cannot("read", &self.path(file)))
+    }
+
+    /// Durable and all or nothing, with mode 0600.
+    pub(crate) fn write(&self, file: Auth, content: &str) -> Result<(), Error> {
+        let (folder, path) = (self.root.join(AUTH), self.path(file));
+        let write = || {
+            let mut new = tempfile::NamedTempFile::new_in(&folder)?;
+            new.write_all(content.as_bytes())?;
+            new.as_file().sync_all()?;
+            new.persist(&path)?;
+            File::open(&folder)?.sync_all()
+        };
+        write().map_err(cannot("write", &path))
+    }
+
+    pub(crate) fn remove(&self, file: Auth) -> Result<(), Error> {
+        unless_absent(fs::remove_file(self.path(file))).map_err(cannot("remove", &self.path(file)))
+    }
+}
+
+/// Makes a folder that neither other users nor git see into.
+fn make_private(folder: &Path) -> Result<(), Error> {
+    let make = || {
+        if let Some(parent) = folder.parent() {
+            fs::create_dir_all(parent)?;
+        }
+        DirBuilder::new()
+            .recursive(true)
+            .mode(OWNER_ONLY)
+            .create(folder)?;
+        fs::set_permissions(folder, Permissions::from_mode(OWNER_ONLY))?;
+        let ignore = folder.join(".gitignore");
+        match fs::metadata(&ignore) {
+            Ok(existing) if existing.len() > 0 => Ok(()),
+            _ => fs::write(ignore, "*\n"),
+        }
+    };
+    make().map_err(cannot("create", folder))
+}
+
+fn unless_absent(result: io::Result<()>) -> io::Result<()> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        result => result,
+    }
+}
+
+fn cannot(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Error + use<> {
+    let path = path.to_owned();
+    move |source| Error::File {
+        action,
+        path,
+        source,
+    }
+}

@@ -1,0 +1,120 @@
+//! The local control plane: our API server in this process, and the controllers as its children.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use apiserver::{BoxFuture, Pki, Server};
+use capi::{ApiClient, Controllers, Launch, Webhooks, providers};
+use serde_json::Value;
+use store::Store;
+
+use crate::directory::{Auth, Directory};
+use crate::progress::Progress;
+use crate::{Error, Step};
+
+pub(crate) struct LocalPlane<'a> {
+    directory: &'a Directory,
+    server: Server,
+    controllers: Option<Controllers>,
+    pub(crate) api: ApiClient,
+}
+
+impl<'a> LocalPlane<'a> {
+    /// Serves what the store holds. `controllers` come with their CRDs, and are launched once
+    /// those are served.
+    pub(crate) async fn start(
+        directory: &'a Directory,
+        store: &Store,
+        controllers: Option<(Controllers, Vec<Value>)>,
+        progress: &Progress,
+    ) -> Result<Self, Error> {
+        let (mut controllers, crds) = controllers.unzip();
+        let pki = Pki::load_or_create(&directory.pki())?;
+        let webhooks = controllers.as_ref().map(Controllers::webhooks);
+        let server = Server::start(apiserver::Config {
+            store: store.clone(),
+            pki: pki.clone(),
+            builtins: apiserver::standard_kinds(),
+            services: Arc::new(WebhookServices(webhooks)),
+        })
+        .await?;
+        let kubeconfig = server.kubeconfig()?;
+
+        if let Some((controllers, crds)) = controllers.as_mut().zip(crds) {
+            let components = providers::local(crds, pki.ca_pem())?;
+            let serving = pki.issue_server(&components.webhook_names)?;
+            server.install(components.objects).await?;
+            progress.waiting(Step::Start, "the controllers".into());
+            let launch = Launch {
+                kubeconfig: kubeconfig.clone(),
+                certificate: serving.certificate_pem,
+                key: serving.key_pem,
+            };
+            controllers.launch(launch).await?;
+        }
+        let api = ApiClient::new(&kubeconfig, progress.report(Step::Start)).await?;
+        directory.write(Auth::LocalKubeconfig, &kubeconfig)?;
+        progress.done(
+            Step::Start,
+            format!(
+                "the local control plane is ready; its kubeconfig is {}",
+                directory.path(Auth::LocalKubeconfig).display()
+            ),
+        );
+        Ok(Self {
+            directory,
+            server,
+            controllers,
+            api,
+        })
+    }
+
+    /// Resolves only if the controllers cannot be kept running.
+    pub(crate) async fn failure(&mut self) -> Error {
+        match &mut self.controllers {
+            Some(controllers) => controllers.failure().await.into(),
+            None => std::future::pending().await,
+        }
+    }
+
+    /// The objects can still be read afterwards.
+    pub(crate) async fn stop_controllers(&mut self) {
+        if let Some(controllers) = self.controllers.take() {
+            controllers.stop().await;
+        }
+    }
+
+    /// Stops the control plane in `slot`, if there is one.
+    pub(crate) async fn stop(slot: &mut Option<Self>) -> Result<(), Error> {
+        let Some(mut local) = slot.take() else {
+            return Ok(());
+        };
+        let removed = local.directory.remove(Auth::LocalKubeconfig);
+        local.stop_controllers().await;
+        local.server.shutdown().await;
+        removed
+    }
+}
+
+/// Leads the providers' webhook Services to the children's listeners.
+struct WebhookServices(Option<Webhooks>);
+
+impl apiserver::Services for WebhookServices {
+    fn address(
+        &self,
+        namespace: &str,
+        name: &str,
+        _port: u16,
+    ) -> BoxFuture<'_, io::Result<SocketAddr>> {
+        let missing = format!("no running controller serves the Service {namespace}/{name}");
+        let namespace = namespace.to_owned();
+        Box::pin(async move {
+            let address = match &self.0 {
+                Some(webhooks) => webhooks.address(&namespace).await,
+                None => None,
+            };
+            address.ok_or_else(|| io::Error::new(io::ErrorKind::NotConnected, missing))
+        })
+    }
+}

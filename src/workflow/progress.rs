@@ -1,0 +1,96 @@
+//! What a command tells its user while it runs.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use capi::Report;
+
+/// A strand of the work. `Create`, `Equip` and `Providers` run side by side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Step {
+    Plan,
+    Start,
+    Create,
+    Equip,
+    Providers,
+    Pivot,
+    Retire,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// Something was done or found out.
+    Done(Step, String),
+    /// What the step now waits for.
+    Waiting(Step, String),
+    Warning(String),
+}
+
+pub type Sink = Arc<dyn Fn(Event) + Send + Sync>;
+
+/// Passes events on, and remembers the open waits so that a timeout can name them.
+#[derive(Clone)]
+pub(crate) struct Progress {
+    sink: Sink,
+    waits: Arc<Mutex<BTreeMap<Step, String>>>,
+}
+
+impl Progress {
+    pub(crate) fn new(sink: Sink) -> Self {
+        Self {
+            sink,
+            waits: Arc::default(),
+        }
+    }
+
+    pub(crate) fn done(&self, step: Step, what: impl Into<String>) {
+        self.waits().remove(&step);
+        (self.sink)(Event::Done(step, what.into()));
+    }
+
+    pub(crate) fn waiting(&self, step: Step, awaited: String) {
+        let before = self.waits().insert(step, awaited.clone());
+        if before.as_ref() != Some(&awaited) {
+            (self.sink)(Event::Waiting(step, awaited));
+        }
+    }
+
+    pub(crate) fn warn(&self, warning: String) {
+        (self.sink)(Event::Warning(warning));
+    }
+
+    pub(crate) fn report(&self, step: Step) -> Report {
+        let progress = self.clone();
+        Arc::new(move |awaited| progress.waiting(step, awaited))
+    }
+
+    pub(crate) fn warnings(&self) -> Report {
+        let progress = self.clone();
+        Arc::new(move |warning| progress.warn(warning))
+    }
+
+    pub(crate) fn open_waits(&self) -> Vec<String> {
+        self.waits().values().cloned().collect()
+    }
+
+    fn waits(&self) -> MutexGuard<'_, BTreeMap<Step, String>> {
+        self.waits.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wait_is_told_once_and_stays_open_until_its_step_moves_on() {
+        let (sender, events) = std::sync::mpsc::channel();
+        let progress = Progress::new(Arc::new(move |event| sender.send(event).unwrap()));
+        for (step, awaited) in [(Step::Create, "a"), (Step::Create, "a"), (Step::Equip, "b")] {
+            progress.waiting(step, awaited.into());
+        }
+        progress.done(Step::Create, "made");
+        assert_eq!(events.try_iter().count(), 3);
+        assert_eq!(progress.open_waits(), ["b"]);
+    }
+}

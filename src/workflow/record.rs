@@ -1,0 +1,187 @@
+//! The little that cannot be observed. Each change is written before the act that it describes.
+
+use capi::readiness::Servers;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use store::Store;
+
+use crate::Error;
+
+const KEY: &str = "record";
+const FORMAT: u64 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Record {
+    version: u64,
+    /// Tags everything that the installation owns in the cloud.
+    pub(crate) id: String,
+    pub(crate) binding: Binding,
+    claim: Claim,
+    pub(crate) stage: Stage,
+    /// The servers as they were when the pivot began.
+    pub(crate) servers: Servers,
+}
+
+/// Where the installation lives. A run that would act anywhere else is refused.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Binding {
+    pub(crate) keystone_url: String,
+    pub(crate) project_id: String,
+    pub(crate) region: String,
+    pub(crate) name: String,
+    pub(crate) namespace: String,
+}
+
+/// At this time nothing in the project bore CAPO's names for the cluster, so what does now is ours.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Claim {
+    proven_at: Timestamp,
+    server_prefixes: Vec<String>,
+}
+
+/// It only moves forward.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Stage {
+    /// The local controllers are in charge.
+    Creating,
+    /// Nobody is. The local controllers never run again, so their objects can no longer drift
+    /// from copies that were already made.
+    Copying,
+    /// The cluster's controllers are in charge.
+    HandedOver,
+    /// They have proven it, and the local objects are being wiped.
+    Retiring,
+    Retired,
+}
+
+impl Record {
+    pub(crate) fn mint_id() -> String {
+        let random = uuid::Uuid::new_v4().simple().to_string();
+        format!("capo-boot-{}", &random[..12])
+    }
+
+    pub(crate) fn new(id: String, binding: Binding, server_prefixes: Vec<String>) -> Self {
+        Self {
+            version: FORMAT,
+            id,
+            binding,
+            claim: Claim {
+                proven_at: Timestamp::now(),
+                server_prefixes,
+            },
+            stage: Stage::Creating,
+            servers: Servers::new(),
+        }
+    }
+
+    pub(crate) async fn load(store: &Store) -> Result<Option<Self>, Error> {
+        let entry = store.get(KEY).await?;
+        entry.map(|entry| Self::parse(&entry.value)).transpose()
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self, Error> {
+        let value: Value = serde_json::from_slice(bytes).map_err(Error::DamagedRecord)?;
+        match value["version"].as_u64() {
+            Some(version) if version > FORMAT => Err(Error::NewerRecord(version)),
+            _ => serde_json::from_value(value).map_err(Error::DamagedRecord),
+        }
+    }
+
+    pub(crate) async fn save(&self, store: &Store) -> Result<(), Error> {
+        let revision = store.get(KEY).await?.map(|entry| entry.revision);
+        store.put(KEY, self.to_json().into(), revision).await?;
+        Ok(())
+    }
+
+    pub(crate) async fn advance(&mut self, stage: Stage, store: &Store) -> Result<(), Error> {
+        self.stage = stage;
+        self.save(store).await
+    }
+
+    /// The copy that the cluster keeps.
+    pub(crate) fn config_map(&self) -> Value {
+        json!({
+            "apiVersion": "v1",
+            "kind": "ConfigMap",
+            "metadata": {"name": "capo-boot", "namespace": "kube-system"},
+            "data": {"record.json": self.to_json()},
+        })
+    }
+
+    fn to_json(&self) -> String {
+        json!(self).to_string()
+    }
+}
+
+impl Binding {
+    pub(crate) fn require(&self, found: &Self) -> Result<(), Error> {
+        let fields = [
+            ("Keystone URL", &self.keystone_url, &found.keystone_url),
+            ("project", &self.project_id, &found.project_id),
+            ("region", &self.region, &found.region),
+            ("cluster name", &self.name, &found.name),
+            ("namespace", &self.namespace, &found.namespace),
+        ];
+        match fields.into_iter().find(|(_, ours, theirs)| ours != theirs) {
+            None => Ok(()),
+            Some((field, recorded, found)) => Err(Error::Binding {
+                field,
+                recorded: recorded.clone(),
+                found: found.clone(),
+            }),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FORMAT_1: &str = r#"{
+        "version": 1,
+        "id": "capo-boot-0123456789ab",
+        "binding": {
+            "keystoneUrl": "https://keystone.example.org/v3",
+            "projectId": "p1",
+            "region": "RegionOne",
+            "name": "demo",
+            "namespace": "default"
+        },
+        "claim": {"provenAt": "2026-01-02T03:04:05Z", "serverPrefixes": ["demo-md-0"]},
+        "stage": "handedOver",
+        "servers": {"demo-md-0-abcde": "s1"}
+    }"#;
+
+    #[test]
+    fn format_1_is_read_and_written_whole() {
+        let record = Record::parse(FORMAT_1.as_bytes()).unwrap();
+        assert_eq!(record.stage, Stage::HandedOver);
+        assert_eq!(
+            json!(record),
+            serde_json::from_str::<Value>(FORMAT_1).unwrap()
+        );
+    }
+
+    #[test]
+    fn a_newer_format_is_refused_whatever_its_shape() {
+        let refused = Record::parse(br#"{"version": 2, "stage": {}}"#);
+        assert!(matches!(refused, Err(Error::NewerRecord(2))));
+    }
+
+    #[test]
+    fn every_part_of_the_binding_must_match() {
+        let recorded = Record::parse(FORMAT_1.as_bytes()).unwrap().binding;
+        assert!(recorded.require(&recorded).is_ok());
+        for field in json!(recorded).as_object().unwrap().keys() {
+            let mut other = json!(recorded);
+            other[field] = "other".into();
+            let error = recorded.require(&serde_json::from_value(other).unwrap());
+            assert!(error.unwrap_err().to_string().contains("\"other\""));
+        }
+    }
+}

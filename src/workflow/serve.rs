@@ -1,0 +1,56 @@
+use std::path::Path;
+
+use capi::{Controllers, providers};
+use store::Store;
+
+use crate::directory::Directory;
+use crate::local::LocalPlane;
+use crate::progress::Progress;
+use crate::record::{Record, Stage};
+use crate::{Error, Sink};
+
+/// Runs the local control plane until `stop` resolves.
+pub async fn serve(
+    dir: &Path,
+    with_controllers: bool,
+    sink: Sink,
+    stop: impl Future<Output = ()>,
+) -> Result<(), Error> {
+    let progress = Progress::new(sink);
+    let directory = Directory::lock(dir)?;
+    // They load while the store opens, and touch nothing until they are launched.
+    let controllers =
+        with_controllers.then(|| Controllers::spawn(&directory.logs(), &progress.warnings()));
+    let store = directory.open_store()?;
+
+    let mut local = None;
+    let run = async {
+        let controllers = match controllers {
+            Some(controllers) if is_pivoting(&store).await? => {
+                progress.warn(
+                    "the pivot has begun, so the controllers stay off and the objects can only \
+                     be read; `capo-boot up` finishes it"
+                        .into(),
+                );
+                controllers.stop().await;
+                None
+            }
+            Some(controllers) => Some((controllers, providers::crds()?)),
+            None => None,
+        };
+        let started = LocalPlane::start(&directory, &store, controllers, &progress).await?;
+        Err(local.insert(started).failure().await)
+    };
+    let result = tokio::select! {
+        result = run => result,
+        () = stop => Ok(()),
+    };
+    let stopped = LocalPlane::stop(&mut local).await;
+    store.close().await;
+    result.and(stopped)
+}
+
+async fn is_pivoting(store: &Store) -> Result<bool, Error> {
+    let record = Record::load(store).await?;
+    Ok(record.is_some_and(|record| (Stage::Copying..Stage::Retired).contains(&record.stage)))
+}

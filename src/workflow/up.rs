@@ -1,0 +1,188 @@
+//! `up`. Every step observes first and then does what is missing, so a first run and a resumed
+//! one take the same path.
+
+mod claim;
+mod create;
+mod equip;
+mod hand_over;
+mod recovery;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use capi::readiness::{self, Servers};
+use capi::{ApiClient, ClusterRef, Controllers, providers};
+use config::{Plan, Request};
+use openstack::Cloud;
+use serde::Serialize;
+use serde_json::Value;
+use store::Store;
+
+use crate::directory::{Auth, Directory};
+use crate::local::LocalPlane;
+use crate::progress::Progress;
+use crate::record::{Record, Stage};
+use crate::{Error, Sink, Step};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(45 * 60);
+
+pub struct UpOptions {
+    pub request: Request,
+    pub pivot: bool,
+    /// Overrides the one in `capo-boot.yaml`.
+    pub timeout: Option<Duration>,
+}
+
+/// The cluster that `up` leaves.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    pub name: String,
+    pub namespace: String,
+    pub id: String,
+    pub endpoint: String,
+    pub kubeconfig: PathBuf,
+    /// Whether the cluster manages itself.
+    pub pivoted: bool,
+    /// Nova's ID by server name.
+    pub servers: Servers,
+}
+
+/// Brings the cluster that DIR describes into being, from whatever state it is in.
+pub async fn up(
+    options: &UpOptions,
+    sink: Sink,
+    interrupt: impl Future<Output = ()>,
+) -> Result<Summary, Error> {
+    let plan = Plan::load(&options.request)?;
+    let crds = providers::crds()?;
+    plan.validate(&crds)?;
+    let directory = Directory::lock(&options.request.dir)?;
+    let run = Run {
+        cluster: ClusterRef {
+            namespace: plan.namespace.clone(),
+            name: plan.name.clone(),
+        },
+        store: directory.open_store()?,
+        directory: &directory,
+        plan: &plan,
+        pivot: options.pivot,
+        progress: Progress::new(sink),
+    };
+
+    let timeout = options.timeout.or(plan.timeout).unwrap_or(DEFAULT_TIMEOUT);
+    let mut local = None;
+    let result = tokio::select! {
+        result = run.steps(crds, &mut local) => result,
+        () = tokio::time::sleep(timeout) => Err(Error::Timeout(timeout, run.progress.open_waits())),
+        () = interrupt => Err(Error::Interrupted),
+    };
+    let stopped = LocalPlane::stop(&mut local).await;
+    run.store.close().await;
+    result.and_then(|summary| stopped.map(|()| summary))
+}
+
+/// What every step has at hand.
+struct Run<'a> {
+    cluster: ClusterRef,
+    directory: &'a Directory,
+    plan: &'a Plan,
+    pivot: bool,
+    progress: Progress,
+    store: Store,
+}
+
+impl<'a> Run<'a> {
+    /// The control plane is kept in `slot`, so that it is stopped in order even if this is dropped.
+    async fn steps(
+        &self,
+        crds: Vec<Value>,
+        slot: &mut Option<LocalPlane<'a>>,
+    ) -> Result<Summary, Error> {
+        for note in &self.plan.notes {
+            self.progress.done(Step::Plan, note);
+        }
+        let recorded = Record::load(&self.store).await?;
+        let cloud = self.connect(recorded.as_ref()).await?;
+
+        let mut record = match recorded {
+            Some(record) if record.stage > Stage::Creating => {
+                self.progress.warn(
+                    "the pivot has been made or begun, and this version applies no changes to \
+                     the directory's files from then on; change the cluster with kubectl"
+                        .into(),
+                );
+                record
+            }
+            recorded => {
+                let controllers =
+                    Controllers::spawn(&self.directory.logs(), &self.progress.warnings());
+                let local = slot.insert(self.start(Some((controllers, crds))).await?);
+                let api = local.api.reporting(self.progress.report(Step::Create));
+                tokio::select! {
+                    record = self.create(&api, &cloud, recorded) => record?,
+                    error = local.failure() => return Err(error),
+                }
+            }
+        };
+        let proven_now = record.stage < Stage::Retiring;
+        if proven_now && record.stage > Stage::Creating {
+            let local = match slot {
+                Some(local) => local,
+                None => slot.insert(self.start(None).await?),
+            };
+            local.stop_controllers().await;
+            self.hand_over(&local.api, &mut record).await?;
+        }
+        if record.stage == Stage::Retiring {
+            LocalPlane::stop(slot).await?;
+            self.store.wipe(apiserver::KEY_PREFIX).await?;
+            self.directory.remove_pki()?;
+            record.advance(Stage::Retired, &self.store).await?;
+            self.progress.done(Step::Retire, "wiped the local objects");
+        }
+
+        let kubeconfig = self.directory.read(Auth::Kubeconfig)?;
+        let cluster = ApiClient::new(&kubeconfig, self.progress.report(Step::Pivot)).await?;
+        let servers = match proven_now {
+            true => record.servers,
+            false => readiness::until_settled(&cluster, &self.cluster).await,
+        };
+        Ok(Summary {
+            name: record.binding.name,
+            namespace: record.binding.namespace,
+            id: record.id,
+            endpoint: cluster.url().to_owned(),
+            kubeconfig: self.directory.path(Auth::Kubeconfig),
+            pivoted: record.stage == Stage::Retired,
+            servers,
+        })
+    }
+
+    async fn start(
+        &self,
+        controllers: Option<(Controllers, Vec<Value>)>,
+    ) -> Result<LocalPlane<'a>, Error> {
+        LocalPlane::start(self.directory, &self.store, controllers, &self.progress).await
+    }
+
+    /// Logs in, and refuses any place but the one that the record is bound to.
+    async fn connect(&self, recorded: Option<&Record>) -> Result<Cloud, Error> {
+        let credentials = &self.plan.credentials;
+        self.progress
+            .waiting(Step::Plan, credentials.auth_url().to_owned());
+        let cloud = Cloud::connect(credentials).await?;
+        if let Some(record) = recorded {
+            record.binding.require(&self.binding(&cloud))?;
+        }
+        let identity = cloud.identity();
+        self.progress.done(
+            Step::Plan,
+            format!(
+                "cluster {} in project {}, region {}",
+                self.plan.name, identity.project_name, identity.region
+            ),
+        );
+        Ok(cloud)
+    }
+}

@@ -1,0 +1,112 @@
+//! What stands between the input and the first write to the cloud.
+
+use capi::{ApiClient, ApiError};
+use config::{Installation, Object};
+use openstack::{Cloud, Resource};
+
+use super::Run;
+use crate::record::{Binding, Record};
+use crate::{Error, Step};
+
+impl Run<'_> {
+    pub(super) fn binding(&self, cloud: &Cloud) -> Binding {
+        let identity = cloud.identity();
+        Binding {
+            keystone_url: identity.keystone_url.clone(),
+            project_id: identity.project_id.clone(),
+            region: identity.region.clone(),
+            name: self.plan.name.clone(),
+            namespace: self.plan.namespace.clone(),
+        }
+    }
+
+    /// Proves that the objects are acceptable and their names unused, and only then binds DIR.
+    /// CAPO finds resources by name, and would retag and take over a namesake's.
+    pub(super) async fn claim(&self, local: &ApiClient, cloud: &Cloud) -> Result<Record, Error> {
+        let installation = Installation {
+            id: Record::mint_id(),
+            ..Installation::placeholder()
+        };
+        admit(local, &self.plan.objects(&installation)?).await?;
+        let claim = openstack::Claim {
+            namespace: self.plan.namespace.clone(),
+            cluster: self.plan.name.clone(),
+            server_prefixes: self.plan.server_prefixes(),
+        };
+        self.progress
+            .waiting(Step::Plan, "the project's resources".into());
+        let namesakes = cloud.namesakes(&claim).await?;
+        if !namesakes.is_empty() {
+            return Err(Error::Namesakes(describe(&namesakes)));
+        }
+        let record = Record::new(installation.id, self.binding(cloud), claim.server_prefixes);
+        record.save(&self.store).await?;
+        self.progress.done(
+            Step::Plan,
+            format!("the installation's ID is {}", record.id),
+        );
+        Ok(record)
+    }
+
+    /// The network to allocate floating IPs from, if any are to be.
+    pub(super) async fn floating_network(&self, cloud: &Cloud) -> Result<Option<String>, Error> {
+        let needs = self.plan.floating_ips();
+        if !(needs.api || needs.bastion) {
+            return Ok(None);
+        }
+        let networks = match &needs.external_network {
+            Some(named) => cloud.find_networks(named).await?,
+            None => cloud.external_networks().await?,
+        };
+        match networks.as_slice() {
+            [only] => Ok(Some(only.id.clone())),
+            _ => Err(Error::ExternalNetwork(describe(&networks))),
+        }
+    }
+
+    /// Allocates the floating IPs that the user did not name. Left to CAPO, one would be marked
+    /// as ours only some seconds after its creation, and be lost by a kill in between.
+    pub(super) async fn installation(
+        &self,
+        cloud: &Cloud,
+        id: &str,
+        floating_network: Option<&str>,
+    ) -> Result<Installation, Error> {
+        let allocate = async |needed: bool, purpose: &str| match floating_network {
+            Some(network) if needed => {
+                let description = format!("{id} {purpose}");
+                let address = cloud.ensure_floating_ip(network, &description).await;
+                address.map(Some)
+            }
+            _ => Ok(None),
+        };
+        let needs = self.plan.floating_ips();
+        Ok(Installation {
+            id: id.to_owned(),
+            api_floating_ip: allocate(needs.api, "api").await?,
+            bastion_floating_ip: allocate(needs.bastion, "bastion").await?,
+        })
+    }
+}
+
+/// Puts every object before the real schemas and webhooks, and stores none of them.
+pub(super) async fn admit(local: &ApiClient, objects: &[Object]) -> Result<(), Error> {
+    for object in objects {
+        if let Some(namespace) = object.value["metadata"]["namespace"].as_str() {
+            local.ensure_namespace(namespace).await?;
+        }
+        match local.dry_run(&object.value).await {
+            Err(source @ (ApiError::Refused { .. } | ApiError::UnknownKind { .. })) => {
+                let origin = object.origin.to_string();
+                return Err(Error::Rejected { origin, source });
+            }
+            result => result?,
+        }
+    }
+    Ok(())
+}
+
+fn describe(resources: &[Resource]) -> Vec<String> {
+    let describe = |r: &Resource| format!("{} {} ({})", r.kind, r.name, r.id);
+    resources.iter().map(describe).collect()
+}

@@ -1,0 +1,110 @@
+//! Fills the new cluster with add-ons and providers, while its machines are still joining.
+
+use capi::readiness::{self, Infrastructure};
+use capi::{ApiClient, providers};
+use config::{Addon, Site, Stage};
+use futures::future::try_join_all;
+use openstack::{Cloud, Service};
+
+use super::Run;
+use crate::directory::Auth;
+use crate::{Error, Step, helm};
+
+impl Run<'_> {
+    pub(super) async fn equip(
+        &self,
+        local: &ApiClient,
+        cloud: &Cloud,
+        id: &str,
+        infrastructure: Infrastructure,
+    ) -> Result<(), Error> {
+        let has_volumes = cloud.offers(Service::Volume);
+        let addons = self.plan.addons(&Site {
+            id: id.to_owned(),
+            network_name: infrastructure.network_name,
+            external_network_id: infrastructure.external_network_id,
+            has_load_balancers: cloud.offers(Service::LoadBalancer),
+            has_volumes,
+            volume_zones: match has_volumes {
+                true => cloud.volume_zones().await?,
+                false => Vec::new(),
+            },
+        })?;
+        let (cluster, kubeconfig) = self.reach_cluster(local, Step::Equip).await?;
+        let install_stage = |stage: Stage| {
+            let addons = addons.iter().filter(move |addon| addon.stage == stage);
+            try_join_all(addons.map(|addon| self.install(addon, &cluster, &kubeconfig)))
+        };
+
+        install_stage(Stage::First).await?;
+        // Until then the other pods could not start, and would only crowd the API server.
+        readiness::until_first_node(&cluster).await;
+        self.progress.done(Step::Equip, "the first node is Ready");
+        tokio::try_join!(
+            install_stage(Stage::Later),
+            self.install_providers(&cluster)
+        )?;
+        if self.pivot {
+            // Last, because an add-on may have brought a cert-manager.
+            providers::mark_cert_manager(&cluster).await?;
+        }
+        Ok(())
+    }
+
+    /// Waits for the new cluster's API, writes `auth/kubeconfig`, and returns its text too.
+    pub(super) async fn reach_cluster(
+        &self,
+        local: &ApiClient,
+        step: Step,
+    ) -> Result<(ApiClient, String), Error> {
+        let report = self.progress.report(step);
+        let local = local.reporting(report.clone());
+        let kubeconfig = readiness::until_kubeconfig(&local, &self.cluster).await;
+        let cluster = ApiClient::new(&kubeconfig, report).await?;
+        cluster.until_answering().await?;
+        self.directory.write(Auth::Kubeconfig, &kubeconfig)?;
+        self.progress.done(
+            step,
+            format!("the cluster's API answers at {}", cluster.url()),
+        );
+        Ok((cluster, kubeconfig))
+    }
+
+    async fn install(
+        &self,
+        addon: &Addon,
+        cluster: &ApiClient,
+        kubeconfig: &str,
+    ) -> Result<(), Error> {
+        let failed = |source| Error::Addon {
+            name: addon.name.clone(),
+            source,
+        };
+        let applied = cluster.apply_all(&addon.objects).await;
+        applied.map_err(|error| failed(error.into()))?;
+        let outcome = match &addon.release {
+            None => format!("applied {} objects", addon.objects.len()),
+            Some(release) => {
+                let report = self.progress.report(Step::Equip);
+                report(format!("Helm to install {}", release.name));
+                let log = self.directory.logs().join("helm.log");
+                let installed = helm::install(release, kubeconfig, &log, &report).await;
+                installed.map_err(|error| failed(error.into()))?
+            }
+        };
+        self.progress
+            .done(Step::Equip, format!("{}: {outcome}", addon.name));
+        Ok(())
+    }
+
+    async fn install_providers(&self, cluster: &ApiClient) -> Result<(), Error> {
+        if self.pivot {
+            let cluster = cluster.reporting(self.progress.report(Step::Providers));
+            providers::install(&cluster).await?;
+            providers::until_running(&cluster).await;
+            self.progress
+                .done(Step::Providers, "they are running in the cluster");
+        }
+        Ok(())
+    }
+}
