@@ -1,0 +1,80 @@
+# The defaults under a cluster's values. The keys are those of the openstack-cluster chart.
+projectPrefix: capi.stackhpc.com
+
+kubeNetwork:
+  pods:
+    cidrBlocks: [172.16.0.0/13]
+  services:
+    cidrBlocks: [172.24.0.0/13]
+  serviceDomain: cluster.local
+
+clusterNetworking:
+  internalNetwork:
+    nodeCidr: 192.168.3.0/24
+
+apiServer:
+  logLevel: 2
+
+etcd:
+  dataDir: /var/lib/etcd
+  extraArgs:
+    # Cloud disks are slower than etcd's own timing expects.
+    heartbeat-interval: "500"
+    election-timeout: "5000"
+    quota-backend-bytes: "4294967296"
+    listen-metrics-urls: http://0.0.0.0:2381
+
+controlPlane:
+  machineCount: 3
+  # Replace a machine this long before its certificates expire, since nothing else renews them.
+  certificatesExpiryDays: 60
+  nodeDrainTimeout: 5m
+  nodeVolumeDetachTimeout: 5m
+  nodeDeletionTimeout: 5m
+  remediationStrategy: {maxRetry: 3, retryPeriod: 20m, minHealthyPeriod: 1h}
+  rolloutStrategy:
+    type: RollingUpdate
+    rollingUpdate: {maxSurge: 1}
+  healthCheck:
+    enabled: true
+    spec:
+      maxUnhealthy: 1
+      nodeStartupTimeout: 30m
+      unhealthyConditions: &not-ready
+        - {type: Ready, status: Unknown, timeout: 5m}
+        - {type: Ready, status: "False", timeout: 5m}
+  kubeadmConfigSpec:
+    initConfiguration: &registration
+      nodeRegistration:
+        # cloud-init fills these in on the node.
+        name: "{{ local_hostname }}"
+        kubeletExtraArgs:
+          provider-id: "openstack:///{{ instance_id }}"
+          cloud-provider: external
+    joinConfiguration: *registration
+    clusterConfiguration:
+      controllerManager:
+        extraArgs: {cloud-provider: external, bind-address: 0.0.0.0}
+      scheduler:
+        extraArgs: {bind-address: 0.0.0.0}
+    kubeProxyConfiguration:
+      metricsBindAddress: 0.0.0.0:10249
+
+nodeGroupDefaults:
+  nodeDrainTimeout: 5m
+  nodeVolumeDetachTimeout: 5m
+  nodeDeletionTimeout: 5m
+  rolloutStrategy:
+    type: RollingUpdate
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 1, deletePolicy: Random}
+  healthCheck:
+    enabled: true
+    spec:
+      maxUnhealthy: 100%
+      nodeStartupTimeout: 30m
+      unhealthyConditions: *not-ready
+  kubeadmConfigSpec:
+    joinConfiguration: *registration
+
+nodeGroups:
+  - {name: md-0, machineCount: 3}

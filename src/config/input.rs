@@ -1,0 +1,249 @@
+//! Turns `cluster.yaml` and `manifests/` into the documents of one cluster in one namespace.
+
+use std::collections::BTreeMap;
+
+use crate::directory::{Directory, Source};
+use crate::document::{self, Document};
+use crate::fields::NOT_SUPPORTED;
+use crate::settings::{Named, Settings};
+use crate::tree::{Lists, Tree};
+use crate::variables::{Expanded, Variables};
+use crate::{Error, Fault, Origin, Request, error, identity, scalars, values};
+
+const DEFAULT_NAMESPACE: &str = "default";
+
+pub(crate) struct Input {
+    pub(crate) is_values: bool,
+    pub(crate) name: String,
+    pub(crate) namespace: String,
+    pub(crate) documents: Vec<Document>,
+    /// The `addons` key of the values.
+    pub(crate) addons: Option<Tree>,
+}
+
+impl Input {
+    pub(crate) fn read(
+        directory: &Directory,
+        request: &Request,
+        settings: &Settings,
+        notes: &mut Vec<String>,
+    ) -> Result<Self, Error> {
+        let source = cluster_file(directory)?;
+        let wishes = Wishes::new(directory, request, settings)?;
+        let mut variables = wishes.variables(request, settings);
+        let extras = directory.folder("manifests", notes)?;
+
+        let mut input = if holds_manifests(&source) {
+            if let Some(path) = request.values_files.first() {
+                let origin = Origin::file(&path.to_string_lossy());
+                return Err(origin
+                    .fault("-f adds values, but cluster.yaml holds manifests")
+                    .into());
+            }
+            notes.insert(0, "cluster.yaml holds Cluster API manifests".to_owned());
+            let expanded = variables.expand(&source)?;
+            if !variables.unset.is_empty() {
+                // So that one error names the variables that any file lacks.
+                expand_all(&extras, &mut variables, &wishes)?;
+            }
+            Self::from_manifests(&source, Document::all(expanded.documents()?)?, &wishes)?
+        } else {
+            notes.insert(
+                0,
+                "cluster.yaml holds values of the openstack-cluster chart".to_owned(),
+            );
+            Self::from_values(&source, request, &wishes, notes)?
+        };
+
+        // Where cluster.yaml spells these out, manifests/ follows it.
+        for (variable, value) in [
+            ("CLUSTER_NAME", &input.name),
+            ("NAMESPACE", &input.namespace),
+        ] {
+            let is_set = |values: &BTreeMap<_, _>| values.contains_key(variable);
+            let is_used = !input.is_values && source.text.contains(&format!("${{{variable}"));
+            if !is_used && !is_set(&request.environment) && !is_set(&settings.variables) {
+                variables.values.insert(variable.to_owned(), value.clone());
+            }
+        }
+        for expanded in expand_all(&extras, &mut variables, &wishes)? {
+            input
+                .documents
+                .extend(Document::all(expanded.documents()?)?);
+        }
+        input.place_in_namespace()?;
+        Ok(input)
+    }
+
+    fn from_values(
+        source: &Source,
+        request: &Request,
+        wishes: &Wishes,
+        notes: &mut Vec<String>,
+    ) -> Result<Self, Error> {
+        let mut merged = scalars::map(&source.document()?)?;
+        for path in &request.values_files {
+            let file = Source::read(path, &path.to_string_lossy())?;
+            merged.merge(scalars::map(&file.document()?)?, Lists::Replace);
+        }
+        let name = wishes.default_name.clone()?;
+        let rendered = values::render(merged, &name, &source.origin, notes)?;
+        Ok(Self {
+            is_values: true,
+            name,
+            namespace: wishes.default_namespace().to_owned(),
+            documents: rendered.documents,
+            addons: rendered.addons,
+        })
+    }
+
+    fn from_manifests(
+        source: &Source,
+        documents: Vec<Document>,
+        wishes: &Wishes,
+    ) -> Result<Self, Fault> {
+        let cluster = documents.iter().find(|document| document.kind == "Cluster");
+        let cluster = cluster.ok_or_else(|| source.origin.fault("there is no Cluster"))?;
+        let agreed = |path: &str, wish: &Option<Named>| -> Result<Option<String>, Fault> {
+            let Some(written) = cluster.tree.get(path).filter(|tree| !tree.is_empty()) else {
+                return Ok(None);
+            };
+            let name = scalars::label(written)?;
+            match wish {
+                Some(wish) if wish.name != name => Err(written.fault(format!(
+                    "is {name}, but {} asks for {}",
+                    wish.origin, wish.name
+                ))),
+                _ => Ok(Some(name)),
+            }
+        };
+        let namespace = agreed("metadata.namespace", &wishes.namespace)?;
+        Ok(Self {
+            is_values: false,
+            name: agreed("metadata.name", &wishes.name)?.unwrap_or_default(),
+            namespace: namespace.unwrap_or_else(|| wishes.default_namespace().to_owned()),
+            documents,
+            addons: None,
+        })
+    }
+
+    fn place_in_namespace(&mut self) -> Result<(), Error> {
+        let namespace = self.namespace.as_str();
+        let bare_namespace = Document::new("v1", "Namespace", namespace, &Origin::file(""));
+        self.documents.retain(|document| {
+            document.kind != "Namespace"
+                || document.tree.to_value() != bare_namespace.tree.to_value()
+        });
+        let mut faults = Vec::new();
+        for document in &mut self.documents {
+            let written = document.tree.get("metadata.namespace");
+            if document.kind == "Namespace" {
+                faults.push(document.tree.fault(format!(
+                    "capo-boot makes the namespace {namespace} itself, with nothing but its name"
+                )));
+            } else if let Some(other) = written.filter(|tree| !tree.is_empty())
+                && scalars::text(other).as_deref() != Ok(namespace)
+            {
+                faults.push(other.fault(format!("must be the Cluster's namespace, {namespace}")));
+            }
+            document.tree.put("metadata.namespace", namespace);
+        }
+        faults.extend(document::duplicates(&self.documents));
+        error::report(faults)
+    }
+}
+
+/// The name and namespace that the user asked for outside of `cluster.yaml`.
+struct Wishes {
+    name: Option<Named>,
+    namespace: Option<Named>,
+    /// The directory's name is only a fault if it is needed.
+    default_name: Result<String, Fault>,
+}
+
+impl Wishes {
+    fn new(directory: &Directory, request: &Request, settings: &Settings) -> Result<Self, Fault> {
+        let origin = Origin::file("--name");
+        let name = match request.name.clone() {
+            Some(name) if scalars::is_label(&name) => Some(Named { name, origin }),
+            Some(_) => return Err(origin.fault(scalars::LABEL_RULE)),
+            None => settings.name.clone(),
+        };
+        let default_name = match (&name, directory.base_name()) {
+            (Some(wish), _) => Ok(wish.name.clone()),
+            (None, base) if scalars::is_label(&base) => Ok(base),
+            (None, _) => Err(Origin::file(&directory.path.to_string_lossy()).fault(format!(
+                "the directory's name is the cluster's, so it {}; or choose another with --name, \
+                 or with `name` in capo-boot.yaml",
+                scalars::LABEL_RULE
+            ))),
+        };
+        Ok(Self {
+            name,
+            namespace: settings.namespace.clone(),
+            default_name,
+        })
+    }
+
+    fn default_namespace(&self) -> &str {
+        self.namespace
+            .as_ref()
+            .map_or(DEFAULT_NAMESPACE, |wish| &wish.name)
+    }
+
+    fn variables(&self, request: &Request, settings: &Settings) -> Variables {
+        let name = self.default_name.as_deref().ok();
+        let mut values: BTreeMap<String, String> = identity::FILLED_IN
+            .into_iter()
+            .chain([("NAMESPACE", self.default_namespace())])
+            .chain(name.map(|name| ("CLUSTER_NAME", name)))
+            .map(|(variable, value)| (variable.to_owned(), value.to_owned()))
+            .collect();
+        values.extend(settings.variables.clone());
+        values.extend(request.environment.clone());
+        Variables {
+            values,
+            unset: BTreeMap::new(),
+        }
+    }
+}
+
+fn cluster_file(directory: &Directory) -> Result<Source, Error> {
+    if directory.has("install-config.yaml") {
+        let message = format!("OpenShift is {NOT_SUPPORTED}");
+        return Err(Origin::file("install-config.yaml").fault(message).into());
+    }
+    directory.file("cluster")?.ok_or_else(|| {
+        let origin = Origin::file(&directory.path.to_string_lossy());
+        origin.fault("there is no cluster.yaml").into()
+    })
+}
+
+/// A template need not be YAML until its variables are substituted.
+fn holds_manifests(source: &Source) -> bool {
+    let marks = ["apiVersion", "kind"];
+    match source.documents() {
+        Ok(documents) => {
+            let is_object = |tree: &Tree| marks.iter().any(|mark| tree.get(mark).is_some());
+            documents.iter().any(is_object)
+        }
+        Err(_) => {
+            let mut keys = source.text.lines().filter_map(|line| line.split_once(':'));
+            keys.any(|(key, _)| marks.contains(&key))
+        }
+    }
+}
+
+/// Fails if any variable is unset, in these files or in one expanded before.
+fn expand_all(
+    sources: &[Source],
+    variables: &mut Variables,
+    wishes: &Wishes,
+) -> Result<Vec<Expanded>, Error> {
+    let expanded = sources.iter().map(|source| variables.expand(source));
+    let expanded = expanded.collect::<Result<_, _>>()?;
+    let lacks_name = variables.unset.remove("CLUSTER_NAME").is_some();
+    let mut faults = variables.faults();
+    faults.extend(wishes.default_name.clone().err().filter(|_| lacks_name));
+    error::report(faults).map(|()| expanded)
+}

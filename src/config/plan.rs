@@ -1,0 +1,137 @@
+//! The plan: everything that a directory asks for, read and checked.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use openstack::Credentials;
+use serde_json::Value;
+
+use crate::addons::Selection;
+use crate::cluster::Cluster;
+use crate::directory::Directory;
+use crate::document::Document;
+use crate::input::Input;
+use crate::installation::Additions;
+use crate::settings::Settings;
+use crate::{
+    Addon, Error, FloatingIpNeeds, Installation, Origin, Site, identity, references, validate,
+};
+
+/// What the command line and the environment say.
+#[derive(Clone, Default)]
+pub struct Request {
+    pub dir: PathBuf,
+    /// The `-f` files, of which later ones win.
+    pub values_files: Vec<PathBuf>,
+    pub name: Option<String>,
+    /// The entry of `clouds.yaml` to use.
+    pub cloud: Option<String>,
+    pub environment: BTreeMap<String, String>,
+}
+
+/// An object for the management side.
+#[derive(Clone)]
+pub struct Object {
+    pub value: Value,
+    pub origin: Origin,
+}
+
+pub struct Plan {
+    pub name: String,
+    pub namespace: String,
+    /// Those that CAPO will use.
+    pub credentials: Credentials,
+    /// The control plane's, with a leading `v`.
+    pub kubernetes_version: Option<String>,
+    /// `timeouts.up` of `capo-boot.yaml`.
+    pub timeout: Option<Duration>,
+    /// Lines for the user: the kind of input, the add-ons, and warnings.
+    pub notes: Vec<String>,
+    documents: Vec<Document>,
+    cluster: Cluster,
+    additions: Additions,
+    addons: Selection,
+}
+
+impl Plan {
+    pub fn load(request: &Request) -> Result<Self, Error> {
+        let mut notes = Vec::new();
+        let directory = Directory::open(&request.dir)?;
+        let settings = Settings::read(&directory)?;
+        let mut input = Input::read(&directory, request, &settings, &mut notes)?;
+
+        let cluster = Cluster::find(&input.documents)?;
+        references::check(&input.documents, &cluster)?;
+        let addons = Selection::choose(&directory, &input, &settings, &cluster, &mut notes)?;
+        let additions = Additions::new(&cluster, addons.needs(), &mut notes)?;
+        let credentials = identity::provide(&mut input, &cluster, request, &mut notes)?;
+
+        input.documents.sort_by_key(Document::rank);
+        let mut shown = HashSet::new();
+        notes.retain(|note| shown.insert(note.clone()));
+        Ok(Self {
+            name: input.name,
+            namespace: input.namespace,
+            credentials,
+            kubernetes_version: cluster.version.clone(),
+            timeout: settings.timeout,
+            notes,
+            documents: input.documents,
+            cluster,
+            additions,
+            addons,
+        })
+    }
+
+    /// The management objects, in an order that the webhooks accept, with the Cluster last.
+    pub fn objects(&self, installation: &Installation) -> Result<Vec<Object>, Error> {
+        let object = |document: Document| Object {
+            value: document.tree.to_value(),
+            origin: document.tree.origin,
+        };
+        Ok(self.installed(installation).map(object).collect())
+    }
+
+    /// Checks the objects against these CustomResourceDefinitions.
+    pub fn validate(&self, crds: &[Value]) -> Result<(), Error> {
+        validate::check(self.installed(&Installation::placeholder()), crds)
+    }
+
+    /// The floating IPs to allocate, because the user named none.
+    pub fn floating_ips(&self) -> FloatingIpNeeds {
+        self.additions.floating_ips.clone()
+    }
+
+    /// The names of the objects that servers are named after, each with a trailing hyphen.
+    pub fn server_prefixes(&self) -> Vec<String> {
+        let owners = self.cluster.machine_owners.iter();
+        owners.map(|name| format!("{name}-")).collect()
+    }
+
+    pub fn has_workers(&self) -> bool {
+        self.cluster.has_workers
+    }
+
+    /// The add-ons to install, fitted to the cloud that the cluster is on.
+    pub fn addons(&self, site: &Site) -> Result<Vec<Addon>, Error> {
+        Ok(self.addons.for_site(site, &self.credentials)?)
+    }
+
+    fn installed(&self, installation: &Installation) -> impl Iterator<Item = Document> {
+        self.documents.iter().cloned().map(|mut document| {
+            self.additions.apply(&mut document, installation);
+            document
+        })
+    }
+}
+
+impl fmt::Debug for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut plan = f.debug_struct("Plan");
+        plan.field("name", &self.name);
+        plan.field("namespace", &self.namespace);
+        plan.finish_non_exhaustive()
+    }
+}

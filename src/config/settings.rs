@@ -1,0 +1,72 @@
+//! `capo-boot.yaml`: the tool's own settings, for every kind of input.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::directory::Directory;
+use crate::tree::Tree;
+use crate::{Error, Fault, Origin, fields, scalars};
+
+/// A name, and who asked for it.
+#[derive(Clone)]
+pub(crate) struct Named {
+    pub(crate) name: String,
+    pub(crate) origin: Origin,
+}
+
+#[derive(Default)]
+pub(crate) struct Settings {
+    pub(crate) name: Option<Named>,
+    pub(crate) namespace: Option<Named>,
+    pub(crate) variables: BTreeMap<String, String>,
+    pub(crate) addons: Option<Tree>,
+    pub(crate) timeout: Option<Duration>,
+}
+
+impl Settings {
+    pub(crate) fn read(directory: &Directory) -> Result<Self, Error> {
+        let Some(source) = directory.file("capo-boot")? else {
+            return Ok(Self::default());
+        };
+        fields::read(&source.document()?, |fields| {
+            fields.not_supported(&[
+                "images",
+                "jumpHost",
+                "machineImage",
+                "mirror",
+                "proxy",
+                "store",
+                "trustedCAs",
+            ]);
+            Self {
+                name: fields.optional("name", named),
+                namespace: fields.optional("namespace", named),
+                variables: fields.optional("variables", variables).unwrap_or_default(),
+                addons: fields.optional("addons", scalars::map),
+                timeout: fields.section("timeouts", |fields| fields.optional("up", timeout)),
+            }
+        })
+    }
+}
+
+fn named(tree: &Tree) -> Result<Named, Fault> {
+    Ok(Named {
+        name: scalars::label(tree)?,
+        origin: tree.origin.clone(),
+    })
+}
+
+fn variables(tree: &Tree) -> Result<BTreeMap<String, String>, Fault> {
+    let variable = |(name, value): (&str, &Tree)| match value.is_null() {
+        true => Ok((name.to_owned(), String::new())),
+        false => Ok((name.to_owned(), scalars::text(value)?)),
+    };
+    scalars::map(tree)?.entries().map(variable).collect()
+}
+
+fn timeout(tree: &Tree) -> Result<Duration, Fault> {
+    match scalars::seconds(tree)? {
+        0 => Err(tree.fault("must be longer than 0s")),
+        _ => scalars::duration(tree),
+    }
+}
