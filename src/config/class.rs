@@ -49,7 +49,9 @@ impl Spec {
             None => return,
         };
         let is_index = |key: &str| key == "-" || key.parse::<usize>().is_ok();
-        if is_certain && !path.is_empty() && !path.split('.').any(is_index) {
+        let is_plain = (1..yaml::MAX_DEPTH).contains(&path.split_terminator('.').count())
+            && !path.split('.').any(is_index);
+        if is_certain && is_plain {
             if operation.text_at("op") == Some("remove") {
                 self.tree.take(&path);
                 return;
