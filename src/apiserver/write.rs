@@ -1,0 +1,188 @@
+//! The one write path, for every kind.
+//!
+//! An attempt reads the object, works out the new one, prunes and defaults it, tracks its fields,
+//! lets webhooks mutate it, validates it, and swaps it in unless nothing changed. No lock is held
+//! meanwhile: an attempt that loses the swap starts again from the read.
+
+mod commit;
+mod create;
+pub(crate) mod delete;
+mod prepare;
+pub(crate) mod scale;
+mod update;
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use machinery::managed::{self, Scope, Writer};
+use machinery::schema::Schema;
+use serde_json::Value;
+
+pub(crate) use update::Update;
+
+use crate::api::Api;
+use crate::kind::{Kind, Resource};
+use crate::object;
+use crate::record::Record;
+use crate::status::Result;
+use crate::webhook::admission::Admission;
+
+/// Who writes what, and how.
+#[derive(Clone)]
+pub(crate) struct Write {
+    pub api: Arc<Api>,
+    pub resource: Resource,
+    pub namespace: Option<String>,
+    pub name: String,
+    pub part: Subresource,
+    pub origin: Origin,
+    pub manager: String,
+    pub dry_run: bool,
+    pub unknown_fields: UnknownFields,
+    pub warnings: Warnings,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Subresource {
+    None,
+    Status,
+    Scale,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Client,
+    /// What ships with the program: no webhooks, field tracking or checks of schemas.
+    Installer,
+    Collector,
+}
+
+/// The `fieldValidation` parameter.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum UnknownFields {
+    Ignore,
+    Warn,
+    Strict,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Warnings(Arc<Mutex<Vec<String>>>);
+
+/// The object that a write replaces.
+struct Live {
+    record: Record,
+    /// In the version of the request.
+    object: Value,
+}
+
+impl Write {
+    /// A write of the server's own.
+    pub(crate) fn internal(api: &Arc<Api>, resource: Resource, origin: Origin) -> Self {
+        Self {
+            api: api.clone(),
+            resource,
+            namespace: None,
+            name: String::new(),
+            part: Subresource::None,
+            origin,
+            manager: "apiserver".to_owned(),
+            dry_run: false,
+            unknown_fields: UnknownFields::Ignore,
+            warnings: Warnings::default(),
+        }
+    }
+
+    pub(crate) fn on(&self, namespace: Option<String>, name: String) -> Self {
+        Self {
+            namespace,
+            name,
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn key(&self) -> String {
+        self.kind().key(self.namespace.as_deref(), &self.name)
+    }
+
+    fn kind(&self) -> &Kind {
+        &self.resource.kind
+    }
+
+    fn schema(&self) -> Result<&Schema> {
+        self.resource.version.schema.get()
+    }
+
+    async fn live(&self) -> Result<Option<Live>> {
+        let Some(record) = self.api.record(&self.key()).await? else {
+            return Ok(None);
+        };
+        let object = self.api.load(&self.resource, &record).await?;
+        Ok(Some(Live { record, object }))
+    }
+
+    fn writer<'a>(&'a self, time: &'a str) -> Writer<'a> {
+        Writer {
+            manager: &self.manager,
+            api_version: &self.resource.version.api_version,
+            subresource: Some(self.part.name()).filter(|name| !name.is_empty()),
+            time,
+            owns: match self.part {
+                Subresource::Status => Scope::OnlyStatus,
+                _ if self.resource.version.has_status => Scope::AllButStatus,
+                _ => Scope::Everything,
+            },
+        }
+    }
+
+    fn track(&self, old: Option<&Value>, new: &mut Value) -> Result<()> {
+        if self.origin != Origin::Installer {
+            managed::track_update(self.schema()?, old, new, &self.writer(&object::now()));
+        }
+        Ok(())
+    }
+
+    /// The rest of an attempt, once fields are tracked. `None` if it lost the swap.
+    async fn admit(&self, live: Option<&Live>, mut new: Value) -> Result<Option<Record>> {
+        let old = live.map(|live| &live.object);
+        let admission = Admission {
+            write: self,
+            old,
+            options: Value::Null,
+        };
+        if admission.mutate(Some(&mut new)).await? {
+            self.identify(&mut new)?;
+            self.schema()?.prune(&mut new);
+            self.settle(old, &mut new)?;
+        }
+        self.finish(old, &mut new)?;
+        admission.validate(Some(&new)).await?;
+        self.save(live, new).await
+    }
+}
+
+impl Subresource {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::None => "",
+            Self::Status => "status",
+            Self::Scale => "scale",
+        }
+    }
+}
+
+impl Warnings {
+    /// Clients limit the size of a response's headers.
+    const MAX_COUNT: usize = 32;
+    const MAX_CHARACTERS: usize = 512;
+
+    pub(crate) fn add(&self, text: &str) {
+        let text: String = text.chars().take(Self::MAX_CHARACTERS).collect();
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if all.len() < Self::MAX_COUNT && !all.contains(&text) {
+            all.push(text);
+        }
+    }
+
+    pub(crate) fn take(&self) -> Vec<String> {
+        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}

@@ -1,0 +1,92 @@
+//! The scale subresource: an object's replica counts, seen as an `autoscaling/v1` Scale.
+
+use bytes::Bytes;
+use serde_json::{Value, json};
+
+use super::{Live, Update, Write};
+use crate::kind::{LazySchema, ScalePaths, Version};
+use crate::object::{self, get, text};
+use crate::record::Record;
+use crate::status::{Result, Status};
+use crate::webhook::admission::Admission;
+
+const API_VERSION: &str = "autoscaling/v1";
+const KIND: &str = "Scale";
+static SCHEMA: LazySchema =
+    LazySchema::new(Bytes::from_static(include_bytes!("../builtins/scale.json")));
+
+pub(crate) fn view(version: &Version, object: &Value) -> Result<Value> {
+    let paths = paths(version)?;
+    let mut scale = json!({"apiVersion": API_VERSION, "kind": KIND, "spec": {}});
+    for name in [
+        "name",
+        "namespace",
+        "uid",
+        "resourceVersion",
+        "creationTimestamp",
+    ] {
+        object::copy(&mut scale, &format!("metadata.{name}"), object);
+    }
+    let read = |path: &str| get(object, path.trim_start_matches('.'));
+    if let Some(wanted) = read(&paths.spec_replicas_path).as_i64() {
+        object::set(&mut scale, "spec.replicas", wanted);
+    }
+    let observed = read(&paths.status_replicas_path).as_i64();
+    object::set(&mut scale, "status.replicas", observed.unwrap_or_default());
+    let selector = paths.label_selector_path.as_deref().map(read);
+    if let Some(selector) = selector.and_then(Value::as_str) {
+        object::set(&mut scale, "status.selector", selector);
+    }
+    Ok(scale)
+}
+
+fn paths(version: &Version) -> Result<&ScalePaths> {
+    version.scale.as_ref().ok_or_else(Status::unknown_path)
+}
+
+impl Write {
+    /// Webhooks see the Scale, and the schema sees the object.
+    pub(super) async fn attempt_scale(
+        &self,
+        live: &Live,
+        update: &Update,
+    ) -> Result<Option<Record>> {
+        let (schema, version) = (SCHEMA.get()?, &self.resource.version);
+        let old_scale = view(version, &live.object)?;
+        let mut scale = update.applied_to(schema, &old_scale)?;
+        self.identify_as(API_VERSION, KIND, &mut scale)?;
+        self.check_revision(&old_scale, &scale)?;
+        let uid = Some(text(&scale, "metadata.uid")).filter(|uid| !uid.is_empty());
+        self.check_precondition("UID", uid, text(&old_scale, "metadata.uid"))?;
+        self.prune(schema, &mut scale)?;
+
+        let admission = Admission {
+            write: self,
+            old: Some(&old_scale),
+            options: Value::Null,
+        };
+        admission.mutate(Some(&mut scale)).await?;
+        Status::check(self.kind(), &self.name, &schema.validate(&scale, None))?;
+        admission.validate(Some(&scale)).await?;
+
+        // Go clients leave out a zero.
+        let replicas = get(&scale, "spec.replicas").as_f64().unwrap_or_default() as i64;
+        let path = paths(version)?.spec_replicas_path.trim_start_matches('.');
+        let old = Some(&live.object);
+        let mut new = if let Update::Apply { force, .. } = update {
+            let mut config = json!({});
+            self.identify(&mut config)?;
+            object::set(&mut config, path, replicas);
+            self.merge_applied(old, &config, *force)?
+        } else {
+            let mut new = live.object.clone();
+            object::set(&mut new, path, replicas);
+            self.track(old, &mut new)?;
+            new
+        };
+        self.schema()?.prune(&mut new);
+        self.settle(old, &mut new)?;
+        self.finish(old, &mut new)?;
+        self.save(Some(live), new).await
+    }
+}

@@ -1,0 +1,163 @@
+//! Replacing, patching and applying.
+
+use http::StatusCode;
+use machinery::field::Error;
+use machinery::managed::{self, ApplyError, Conflict};
+use machinery::patch;
+use machinery::schema::Schema;
+use serde_json::{Value, json};
+
+use super::{Live, Origin, Subresource, Write};
+use crate::builtins::Rules;
+use crate::object::{self, RESOURCE_VERSION, text};
+use crate::record::Record;
+use crate::status::{Result, Status};
+
+pub(crate) enum Update {
+    Replace(Value),
+    MergePatch(Value),
+    JsonPatch(Value),
+    StrategicPatch(Value),
+    Apply { config: Value, force: bool },
+}
+
+pub(crate) struct Updated {
+    pub record: Record,
+    pub created: bool,
+}
+
+impl Update {
+    /// What becomes of `old`, leaving field ownership aside.
+    pub(super) fn applied_to(&self, schema: &Schema, old: &Value) -> Result<Value> {
+        let mut new = old.clone();
+        match self {
+            Self::Replace(object) => new.clone_from(object),
+            Self::MergePatch(changes)
+            | Self::Apply {
+                config: changes, ..
+            } => patch::merge(&mut new, changes),
+            Self::JsonPatch(operations) => patch::json(&mut new, operations)?,
+            Self::StrategicPatch(changes) => patch::strategic(schema, &mut new, changes)?,
+        }
+        Ok(new)
+    }
+}
+
+impl Write {
+    pub(crate) async fn update(&self, update: &Update) -> Result<Updated> {
+        loop {
+            let live = self.live().await?;
+            let saved = match (&live, update, self.part) {
+                (Some(live), _, Subresource::Scale) => self.attempt_scale(live, update).await?,
+                (Some(_), Update::Apply { config, force }, _)
+                | (None, Update::Apply { config, force }, Subresource::None) => {
+                    self.attempt_apply(live.as_ref(), config, *force).await?
+                }
+                (Some(live), ..) => self.attempt_update(live, update).await?,
+                (None, ..) => return Err(Status::not_found(self.kind(), &self.name)),
+            };
+            if let Some(record) = saved {
+                let created = live.is_none();
+                return Ok(Updated { record, created });
+            }
+        }
+    }
+
+    async fn attempt_update(&self, live: &Live, update: &Update) -> Result<Option<Record>> {
+        let (schema, old) = (self.schema()?, &live.object);
+        let mut new = update.applied_to(schema, old)?;
+        self.identify(&mut new)?;
+        if matches!(update, Update::Replace(_)) {
+            self.check_replacement(old, &new)?;
+        }
+        self.check_revision(old, &new)?;
+        self.prune(schema, &mut new)?;
+        self.settle(Some(old), &mut new)?;
+        self.track(Some(old), &mut new)?;
+        self.admit(Some(live), new).await
+    }
+
+    fn check_replacement(&self, old: &Value, new: &Value) -> Result<()> {
+        let uid = Some(text(new, "metadata.uid")).filter(|uid| !uid.is_empty());
+        self.check_precondition("UID", uid, text(old, "metadata.uid"))?;
+        let rules = self.kind().rules;
+        let needs_revision = rules == Rules::Custom || rules.configures_server();
+        if needs_revision && self.origin == Origin::Client && text(new, RESOURCE_VERSION).is_empty()
+        {
+            let detail = "must be specified for an update";
+            let missing = Error::invalid(RESOURCE_VERSION, &0.into(), detail);
+            return Status::check(self.kind(), &self.name, &[missing]);
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_precondition(
+        &self,
+        what: &str,
+        wanted: Option<&str>,
+        found: &str,
+    ) -> Result<()> {
+        let Some(wanted) = wanted.filter(|wanted| *wanted != found) else {
+            return Ok(());
+        };
+        let why = format!(
+            "Precondition failed: {what} in precondition: {wanted}, {what} in object meta: {found}"
+        );
+        Err(Status::conflict(self.kind(), &self.name, why))
+    }
+
+    async fn attempt_apply(
+        &self,
+        live: Option<&Live>,
+        config: &Value,
+        force: bool,
+    ) -> Result<Option<Record>> {
+        if text(config, "apiVersion").is_empty() || text(config, "kind").is_empty() {
+            let message = "an applied configuration needs apiVersion and kind";
+            return Err(Status::bad_request(message));
+        }
+        let mut config = config.clone();
+        self.identify(&mut config)?;
+        let old = live.map(|live| &live.object);
+        match (old, text(&config, "metadata.uid")) {
+            (Some(old), _) => self.check_revision(old, &config)?,
+            (None, "") => self.check_containers().await?,
+            (None, uid) => {
+                let why = format!(
+                    "uid mismatch: the provided object specified UID {uid}, and no existing object was found"
+                );
+                return Err(Status::conflict(self.kind(), &self.name, why));
+            }
+        }
+        let mut new = self.merge_applied(old, &config, force)?;
+        self.prune(self.schema()?, &mut new)?;
+        self.settle(old, &mut new)?;
+        self.admit(live, new).await
+    }
+
+    pub(super) fn merge_applied(
+        &self,
+        old: Option<&Value>,
+        config: &Value,
+        force: bool,
+    ) -> Result<Value> {
+        let time = object::now();
+        let merged = managed::apply(self.schema()?, old, config, &self.writer(&time), force);
+        merged.map_err(|error| match &error {
+            ApplyError::Conflicts(conflicts) => {
+                let causes: Vec<Value> = conflicts.iter().map(cause).collect();
+                Status::new(StatusCode::CONFLICT, "Conflict", &error)
+                    .with_details(json!({"causes": causes}))
+            }
+            ApplyError::Invalid(why) => Status::bad_request(why),
+        })
+    }
+}
+
+fn cause(conflict: &Conflict) -> Value {
+    json!({
+        "reason": "FieldManagerConflict",
+        "message": conflict.message(),
+        "field": conflict.path,
+    })
+}
