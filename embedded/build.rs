@@ -21,7 +21,7 @@ const CAPI: &str = "sigs.k8s.io/cluster-api";
 const CAPO: &str = "sigs.k8s.io/cluster-api-provider-openstack";
 const HELM: &str = "helm.sh/helm/v4";
 
-/// Higher levels take minutes for a few percent.
+/// Level 19 is 5% smaller, and takes half as long again.
 const RELEASE_COMPRESSION: i32 = 17;
 const LIGHT_COMPRESSION: i32 = 1;
 

@@ -91,7 +91,8 @@ impl Provider {
         parse(self.name, self.release()?.crds)
     }
 
-    /// Its other objects, the Namespace first, with variables resolved and ClusterClass on.
+    /// Its other objects, the Namespace first, with variables resolved and with ClusterClass
+    /// and Ignition on.
     ///
     /// As in a release, they still ask cert-manager for the webhooks' certificate.
     pub fn components(&self) -> Result<Vec<Value>, Error> {

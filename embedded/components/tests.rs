@@ -67,11 +67,12 @@ fn deployments_run_the_released_images() {
 }
 
 #[test]
-fn no_variable_is_left_and_cluster_class_is_on() {
+fn no_variable_is_left_and_our_gates_are_on() {
     for provider in PROVIDERS {
         let text = json!(provider.components().unwrap()).to_string();
         assert!(!text.contains("${") && !text.contains("$("));
         assert!(!text.contains("ClusterTopology=false"));
+        assert!(!text.contains("Ignition=false"));
     }
     for provider in [PROVIDERS[0], PROVIDERS[2]] {
         let arguments = manager(&provider)["args"].to_string();

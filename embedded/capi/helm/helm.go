@@ -34,6 +34,11 @@ func (r request) timeout() time.Duration {
 	return time.Duration(r.TimeoutSeconds) * time.Second
 }
 
+// hookTimeout ends first, so that Helm can say which hook it was waiting for.
+func (r request) hookTimeout() time.Duration {
+	return r.timeout() * 3 / 4
+}
+
 // stage tells the parent where a failure lies, and so whether another try may help.
 type stage string
 
@@ -71,12 +76,12 @@ func Run() error {
 		<-closed
 		cancel(errors.New("stdin was closed"))
 	}()
-	answer := answer(ctx, request)
-	if err := parent.Send(answer); err != nil {
+	reply := answer(ctx, request)
+	if err := parent.Send(reply); err != nil {
 		return err
 	}
-	if answer.Error != "" {
-		return errors.New(answer.Error)
+	if reply.Error != "" {
+		return errors.New(reply.Error)
 	}
 	return nil
 }

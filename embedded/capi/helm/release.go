@@ -57,7 +57,7 @@ func converge(cluster *action.Configuration, request request, chart *chartv2.Cha
 		upgrade := action.NewUpgrade(cluster)
 		upgrade.Namespace = request.Namespace
 		upgrade.Description = description
-		upgrade.Timeout = request.timeout()
+		upgrade.Timeout = request.hookTimeout()
 		upgrade.WaitStrategy = kube.HookOnlyStrategy
 		upgrade.ForceConflicts = true
 		upgrade.ResetValues = true
@@ -102,7 +102,7 @@ func newInstall(cluster *action.Configuration, request request) *action.Install 
 	install := action.NewInstall(cluster)
 	install.ReleaseName = request.Release
 	install.Namespace = request.Namespace
-	install.Timeout = request.timeout()
+	install.Timeout = request.hookTimeout()
 	install.WaitStrategy = kube.HookOnlyStrategy
 	return install
 }

@@ -1,5 +1,5 @@
 // Package managers wires up Cluster API's three managers with the defaults of a release, and
-// with ClusterClass on. They stay three because each trims its caches in its own way.
+// with ClusterClass and Ignition on. They stay three because each trims its caches in its own way.
 package managers
 
 import (
@@ -46,7 +46,11 @@ const (
 
 // Providers describes the core, kubeadm bootstrap and kubeadm control plane managers.
 func Providers() ([]manager.Provider, error) {
-	gates := map[string]bool{string(feature.ClusterTopology): true}
+	// cmd/components turns the same gates on for the new cluster.
+	gates := map[string]bool{
+		string(feature.ClusterTopology):                true,
+		string(feature.KubeadmBootstrapFormatIgnition): true,
+	}
 	if err := feature.MutableGates.SetFromMap(gates); err != nil {
 		return nil, err
 	}

@@ -11,8 +11,12 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
-// variables override the defaults that the components state.
-var variables = map[string]string{"CLUSTER_TOPOLOGY": "true"}
+// variables override the defaults that the components state. The OpenStack provider's own
+// ClusterClass and Flatcar templates need these gates.
+var variables = map[string]string{
+	"CLUSTER_TOPOLOGY":                      "true",
+	"EXP_KUBEADM_BOOTSTRAP_FORMAT_IGNITION": "true",
+}
 
 type release struct {
 	crds       []*yaml.RNode
