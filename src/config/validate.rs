@@ -119,15 +119,24 @@ fn faults_of(document: &Document, schema: &Schema) -> Vec<Fault> {
         let is_defaulted = error.kind == ErrorKind::Required && WEBHOOK_DEFAULTS.contains(&place);
         !is_defaulted && error.detail != schema::RULES_NOT_CHECKED
     });
-    let fault = |error: field::Error| {
-        // The line shows the value, which may be a secret.
-        let error = field::Error {
-            value: None,
-            ..error
-        };
-        trace(&document.tree, &error.path, error.message())
-    };
+    let fault = |error: field::Error| trace(&document.tree, &error.path, describe(&error));
     errors.into_iter().map(fault).collect()
+}
+
+/// Without the value, which may be a secret, and without the object's path, which the user's key
+/// replaces.
+fn describe(error: &field::Error) -> String {
+    let path = format!("{} in body ", error.path);
+    let detail = error.detail.strip_prefix(&path).unwrap_or(&error.detail);
+    let message = field::Error::new(error.kind, Path::root(), detail).message();
+    let is_retyped = |found: &&str| detail == format!("must be of type string: \"{found}\"");
+    match ["boolean", "integer", "number"]
+        .into_iter()
+        .find(is_retyped)
+    {
+        Some(found) => format!("must be text, but YAML reads it as {found}; put quotes around it"),
+        None => message,
+    }
 }
 
 fn unknown_field(root: &Schema, path: &Path) -> String {

@@ -356,7 +356,7 @@ fn a_mistake_is_named_by_file_line_and_key() {
         ),
         (
             "controlPlane: {kubeadmConfigSpec: {files: [{path: /a, permissions: 0644}]}}",
-            "controlPlane.kubeadmConfigSpec.files[0].permissions: Invalid value",
+            "controlPlane.kubeadmConfigSpec.files[0].permissions: must be text, but",
         ),
         (
             "controlPlane: {kubeadmConfigSpec: {files: [{content: hunter2}]}}",

@@ -42,7 +42,16 @@ pub(super) fn tagged(name: &str, text: &str) -> Result<Value, Problem> {
 }
 
 fn number(text: &str) -> Option<Value> {
-    if !text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first)) {
+    if text.starts_with('.') {
+        // Here Go lets an underscore stand only between two digits.
+        let is_digit = |character: char| character.is_ascii_digit();
+        let parts: Vec<&str> = text.split('_').collect();
+        let mut joints = parts.iter().zip(parts.iter().skip(1));
+        if !joints.all(|(before, after)| before.ends_with(is_digit) && after.starts_with(is_digit))
+        {
+            return None;
+        }
+    } else if !text.starts_with(|first: char| first.is_ascii_digit() || "+-".contains(first)) {
         return None;
     }
     let compact = text.replace('_', "");

@@ -21,6 +21,8 @@ fn scalars_have_the_types_that_kubectl_gives_them() {
         ("0x1F", json!(31)),
         ("-0b11", json!(-3)),
         ("1_000", json!(1000)),
+        (".1_1", json!(0.11)),
+        (".1_", json!(".1_")),
         ("089", json!(89)),
         ("1e3", json!(1000)),
         ("1.30", json!(1.3)),
