@@ -44,7 +44,7 @@ struct SavedAuthority {
 impl Pki {
     /// Makes an authority that lives only in memory.
     pub fn generate() -> Result<Self, Error> {
-        let key = KeyPair::generate()?;
+        let key = generate_key()?;
         let certificate = authority_params().self_signed(&key)?;
         Ok(Self::new(&certificate.pem(), key))
     }
@@ -90,7 +90,7 @@ impl Pki {
         params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
         params.extended_key_usages = vec![purpose];
         params.use_authority_key_identifier_extension = true;
-        let key = KeyPair::generate()?;
+        let key = generate_key()?;
         Ok(Issued {
             certificate_pem: params.signed_by(&key, &self.issuer)?.pem(),
             key_pem: key.serialize_pem(),
@@ -124,6 +124,11 @@ impl Pki {
         file.persist(dir.join(FILE_NAME))?;
         Ok(())
     }
+}
+
+/// P-256, whose handshakes are much faster than those of the default, P-384.
+fn generate_key() -> Result<KeyPair, rcgen::Error> {
+    KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)
 }
 
 fn params_for(common_name: &str) -> CertificateParams {

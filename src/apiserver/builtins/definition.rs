@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use machinery::field::{Error, Path};
+use machinery::jsonpath::JsonPath;
 use machinery::schema::{NameRule, Schema};
 use serde_json::{Value, json};
 
@@ -83,6 +84,7 @@ pub(super) fn validate(write: &Write, old: Option<&Value>, new: &Value) -> Vec<E
     let same_versions = |old| get(old, "spec.versions") == get(new, "spec.versions");
     if write.origin == Origin::Client && !old.is_some_and(same_versions) {
         errors.extend(validate_schemas(new));
+        errors.extend(validate_columns(new));
     }
     errors
 }
@@ -189,6 +191,21 @@ fn validate_schemas(definition: &Value) -> Vec<Error> {
         let at = Path::from("spec.versions").index(index);
         let at = at.join(&"schema.openAPIV3Schema".into());
         errors.extend(problems.into_iter().map(|problem| problem.under(&at)));
+    }
+    errors
+}
+
+fn validate_columns(definition: &Value) -> Vec<Error> {
+    const COLUMNS: &str = "additionalPrinterColumns";
+    let mut errors = Vec::new();
+    for (index, version) in items(definition, "spec.versions").iter().enumerate() {
+        let at = Path::from("spec.versions").index(index).field(COLUMNS);
+        for (index, column) in items(version, COLUMNS).iter().enumerate() {
+            if let Err(why) = text(column, "jsonPath").parse::<JsonPath>() {
+                let at = at.index(index).field("jsonPath");
+                errors.push(Error::invalid(at, &column["jsonPath"], why.to_string()));
+            }
+        }
     }
     errors
 }

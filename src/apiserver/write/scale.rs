@@ -69,9 +69,17 @@ impl Write {
         Status::check(self.kind(), &self.name, &schema.validate(&scale, None))?;
         admission.validate(Some(&scale)).await?;
 
-        // Go clients leave out a zero.
-        let replicas = get(&scale, "spec.replicas").as_f64().unwrap_or_default() as i64;
         let path = paths(version)?.spec_replicas_path.trim_start_matches('.');
+        let is_patch = !matches!(update, Update::Replace(_));
+        let replicas = match get(&scale, "spec.replicas").as_f64() {
+            Some(replicas) => replicas as i64,
+            None if is_patch && get(&live.object, path).is_null() => {
+                let message = format!("the spec replicas field {path:?} cannot be empty");
+                return Err(Status::bad_request(message));
+            }
+            // Go clients leave out a zero.
+            None => 0,
+        };
         let old = Some(&live.object);
         let mut new = if let Update::Apply { force, .. } = update {
             let mut config = json!({});
