@@ -1,4 +1,4 @@
-//! Garbage collection: objects whose owners are gone, and the contents of deleted Namespaces and CRDs.
+//! Garbage collection: dependents of deleted owners, and contents of deleted Namespaces and CRDs.
 //!
 //! The collector keeps no graph between sweeps. Each sweep judges one consistent listing of the
 //! store, so an owner is never merely "not seen yet", and a restart needs no special case. Every
@@ -39,21 +39,17 @@ struct Sweep {
 pub(crate) async fn run(api: Arc<Api>) {
     let mut retry = FIRST_RETRY;
     loop {
+        // A watch that fails may have missed something, so any end of a wait calls for a sweep.
         match sweep(&api).await {
             Ok(sweep) if !sweep.failed => {
                 retry = FIRST_RETRY;
-                // A watch that fails may have missed something, which also calls for a sweep.
                 let _ = wait_for_work(&api, sweep).await;
             }
-            outcome => {
-                match outcome {
-                    Ok(sweep) => {
-                        drop(tokio::time::timeout(retry, wait_for_work(&api, sweep)).await)
-                    }
-                    Err(_) => tokio::time::sleep(retry).await,
-                }
+            Ok(sweep) => {
+                let _ = tokio::time::timeout(retry, wait_for_work(&api, sweep)).await;
                 retry = LAST_RETRY.min(retry * 2);
             }
+            Err(_) => tokio::time::sleep(LAST_RETRY).await,
         }
         tokio::time::sleep(PAUSE).await;
     }

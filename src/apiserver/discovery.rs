@@ -136,7 +136,12 @@ fn subresources(resource: &Resource) -> impl Iterator<Item = (&'static str, Valu
 }
 
 fn legacy_group(group: &Group) -> Value {
-    let describe = |(version, _): &(String, _)| json!({"groupVersion": kind::api_version(&group.name, version), "version": version});
+    let describe = |(version, _): &(String, _)| {
+        json!({
+            "groupVersion": kind::api_version(&group.name, version),
+            "version": version,
+        })
+    };
     let versions = Vec::from_iter(group.versions.iter().map(describe));
     json!({
         "apiVersion": "v1",
@@ -188,7 +193,13 @@ fn aggregated(groups: &[Group]) -> Response {
 
 fn aggregated_resource(resource: &Resource) -> Value {
     let names = &resource.kind.names;
-    let subresource = |(name, kind): (&str, Value)| json!({"subresource": name, "responseKind": kind, "verbs": SUBRESOURCE_VERBS});
+    let subresource = |(name, kind): (&str, Value)| {
+        json!({
+            "subresource": name,
+            "responseKind": kind,
+            "verbs": SUBRESOURCE_VERBS,
+        })
+    };
     json!({
         "resource": names.plural,
         "singularResource": names.singular,

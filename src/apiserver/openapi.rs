@@ -79,7 +79,14 @@ fn schema_of(resource: &Resource) -> Result<Value> {
 }
 
 fn paths_of(resource: &Resource, schema_name: &str) -> [(String, Value); 2] {
-    let parameter = |name: &str, place: &str| json!({"name": name, "in": place, "required": place == "path", "schema": {"type": "string"}});
+    let parameter = |name: &str, place: &str| {
+        json!({
+            "name": name,
+            "in": place,
+            "required": place == "path",
+            "schema": {"type": "string"},
+        })
+    };
     let reference = json!({"schema": {"$ref": format!("#/components/schemas/{schema_name}")}});
     let operation = |action: &str| {
         json!({

@@ -49,7 +49,7 @@ impl Pki {
         Ok(Self::new(&certificate.pem(), key))
     }
 
-    /// Loads the authority kept in `dir`, or makes one and keeps it there, for the owner's eyes only.
+    /// Loads the authority kept in `dir`, or makes one and keeps it there with mode 0600.
     pub fn load_or_create(dir: &Path) -> Result<Self, Error> {
         let path = dir.join(FILE_NAME);
         let failed = |source| Error::AuthorityFile {

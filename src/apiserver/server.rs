@@ -131,7 +131,7 @@ contexts:
         install::objects(&self.api, objects).await
     }
 
-    /// Ends watches at once and lets writes finish. Afterwards the server holds nothing of the store.
+    /// Ends watches at once and lets writes finish. Afterwards no task holds the store.
     pub async fn shutdown(self) {
         self.api.stopping.cancel();
         self.api.writes.close();

@@ -137,7 +137,12 @@ async fn both_event_apis_show_the_same_events() {
     let event = json!({"metadata": {"name": "a.1"}, "involvedObject": about("a"), "count": 1});
     api.create(core, event).await;
     let time = "2030-01-01T00:00:00.000000Z";
-    let event = json!({"metadata": {"name": "b.1"}, "regarding": about("b"), "note": "hello", "eventTime": time});
+    let event = json!({
+        "metadata": {"name": "b.1"},
+        "regarding": about("b"),
+        "note": "hello",
+        "eventTime": time,
+    });
     api.create(newer, event).await;
 
     let repeat = json!({"count": 2, "message": "again"});

@@ -22,7 +22,11 @@ fn owned(name: &str, owners: &[&Value]) -> Value {
 }
 
 fn absent(api_version: &str, kind: &str) -> Value {
-    json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "absent", "uid": "absent"}})
+    json!({
+        "apiVersion": api_version,
+        "kind": kind,
+        "metadata": {"name": "absent", "uid": "absent"},
+    })
 }
 
 /// Returns once a sweep that began after this call is over.

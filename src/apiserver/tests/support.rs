@@ -141,7 +141,12 @@ pub(crate) fn two_version_definition() -> Value {
 }
 
 pub(crate) fn widget(name: &str, spec: Value) -> Value {
-    json!({"apiVersion": "example.test/v1", "kind": "Widget", "metadata": {"name": name}, "spec": spec})
+    json!({
+        "apiVersion": "example.test/v1",
+        "kind": "Widget",
+        "metadata": {"name": name},
+        "spec": spec,
+    })
 }
 
 pub(crate) fn named(name: &str) -> Value {

@@ -152,7 +152,13 @@ async fn a_stale_revision_is_a_conflict() {
 async fn status_and_object_ignore_each_other() {
     let api = Fixture::new().await;
     api.create(WIDGETS, widget("one", json!({}))).await;
-    let both = |word: &str| json!({"metadata": {"labels": {"a": word}}, "spec": {"colour": word}, "status": {"phase": word}});
+    let both = |word: &str| {
+        json!({
+            "metadata": {"labels": {"a": word}},
+            "spec": {"colour": word},
+            "status": {"phase": word},
+        })
+    };
     let words = |object: &Value| {
         let labels = &object["metadata"]["labels"];
         json!([
