@@ -1,6 +1,8 @@
 """One control plane and no workers, from values, with an application credential and Helm."""
 
+import os
 import shutil
+from pathlib import Path
 
 import pytest
 import yaml
@@ -136,7 +138,8 @@ def test_the_recovery_file_has_the_cluster_ca(cluster, ca_keys):
 
 
 def test_no_secret_is_printed_logged_or_left(cluster, cloud, workspace, cloud_secret, ca_keys):
-    printed = workspace.path.glob("output/*-capo-boot.*")
+    printed = list(workspace.path.glob(f"output/*-{Path(os.environ['CAPO_BOOT']).name}.*"))
+    assert printed
     files = [*printed, *workspace.path.glob("**/.capo-boot/**/*")]
     for secret in (cloud_secret, cloud.cloud("lab-admin")["auth"]["password"], *ca_keys):
         assert files_holding(secret, files) == []

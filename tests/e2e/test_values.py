@@ -58,8 +58,8 @@ def test_only_secrets_in_use_were_moved(cluster):
 
 def test_clusterctl_describes_the_cluster(cluster, clusterctl):
     tree = clusterctl("describe", "cluster", cluster.name, "--grouping=false")
-    machines = [f"Machine/{name}" for name in cluster.by_name("machines")]
-    for line in ("Cluster/values", "MachineDeployment/values-md-0", *machines):
+    machines = [f"Machine default/{name}" for name in cluster.by_name("machines")]
+    for line in ("Cluster default/values", "MachineDeployment default/values-md-0", *machines):
         assert line in tree
 
 
