@@ -15,12 +15,12 @@ use_python_tools() {
     export PATH=$venv/bin:$PATH
 }
 
-# Puts kubectl and helm on PATH.
-use_kubernetes_clients() {
-    local prefix=$TOOLS/clients pins=(kubernetes-client=1.34.3 kubernetes-helm=4.2.0)
+# use_conda_tools NAME PIN...: puts these packages of conda-forge on PATH, from $TOOLS/NAME/bin.
+use_conda_tools() {
+    local prefix=$TOOLS/$1 pins=("${@:2}")
     if [[ $(cat "$prefix/installed" 2>/dev/null) != "${pins[*]}" ]]; then
         if ! command -v micromamba >/dev/null; then
-            echo "micromamba is needed, to install kubectl and helm from conda-forge" >&2
+            echo "micromamba is needed, to install ${pins[*]} from conda-forge" >&2
             return 1
         fi
         rm -rf "$prefix"
@@ -28,4 +28,9 @@ use_kubernetes_clients() {
         echo "${pins[*]}" >"$prefix/installed"
     fi
     export PATH=$prefix/bin:$PATH
+}
+
+# Puts kubectl and helm on PATH.
+use_kubernetes_clients() {
+    use_conda_tools clients kubernetes-client=1.34.3 kubernetes-helm=4.2.0
 }

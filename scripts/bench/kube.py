@@ -1,0 +1,57 @@
+"""The little of a Kubernetes client that the benchmarks need."""
+
+import http.client
+import json
+import ssl
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+Json = dict[str, Any]
+T = TypeVar("T")
+
+POLL_SECONDS = 0.005
+PATIENCE_SECONDS = 120
+
+
+class RefusedError(OSError):
+    """The server answered, but not with success."""
+
+
+@dataclass
+class Client:
+    port: int
+    context: ssl.SSLContext
+    headers: dict[str, str] = field(default_factory=dict)
+
+    def request(self, method: str, path: str, body: Json | None = None) -> bytes:
+        headers = {"Content-Type": "application/json", **self.headers}
+        connection = http.client.HTTPSConnection("127.0.0.1", self.port, context=self.context)
+        with closing(connection):
+            connection.request(method, path, json.dumps(body) if body else None, headers)
+            response = connection.getresponse()
+            answer = response.read()
+        if response.status >= 300:
+            raise RefusedError(f"{method} {path}: {response.status} {answer[:300]!r}")
+        return answer
+
+    def get(self, path: str) -> Json:
+        answer: Json = json.loads(self.request("GET", path))
+        return answer
+
+
+def until(attempt: Callable[[], T], pause: float = POLL_SECONDS) -> T:
+    """Repeats `attempt` until it gives something and raises no OSError."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        problem: OSError | None = None
+        try:
+            if result := attempt():
+                return result
+        except OSError as error:
+            problem = error
+        if time.monotonic() > deadline:
+            raise TimeoutError(problem)
+        time.sleep(pause)

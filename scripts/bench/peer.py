@@ -1,0 +1,144 @@
+"""Starts the peer: etcd, kube-apiserver and the four stock managers, as host processes.
+
+In its favour: etcd does not fsync; keys are made before the clock starts; there is no
+cert-manager, leader election, CRD migration or kube-controller-manager; CRDs are created in
+parallel, and each kind is listed early, because the server puts off a first list.
+"""
+
+import base64
+import copy
+import json
+import ssl
+import subprocess
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from kube import Client, Json, until
+
+API_PORT = 6443
+TOKEN = "benchmark"
+PAUSE_SECONDS = 0.05
+CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+WEBHOOKS = [
+    f"/apis/admissionregistration.k8s.io/v1/{kind}webhookconfigurations"
+    for kind in ("mutating", "validating")
+]
+# By namespace: the stock manager and its webhook port.
+MANAGERS = {
+    "capi-system": ("cluster-api", 9441),
+    "capi-kubeadm-bootstrap-system": ("bootstrap-kubeadm", 9442),
+    "capi-kubeadm-control-plane-system": ("control-plane-kubeadm", 9443),
+    "capo-system": ("infrastructure-openstack", 9444),
+}
+
+
+@dataclass
+class Peer:
+    servers: Path
+    managers: Path
+    keys: Path
+    # By collection path.
+    components: dict[str, list[Json]]
+
+    @classmethod
+    def prepare(cls, servers: Path, managers: Path, keys: Path, ours: Client) -> "Peer":
+        """Takes the CRDs and webhooks from a running capo-boot, so both serve the same ones."""
+        request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=peer"
+        files = "-addext subjectAltName=IP:127.0.0.1 -keyout tls.key -out tls.crt"
+        openssl = ["openssl", *request.split(), *files.split()]
+        subprocess.run(openssl, cwd=keys, check=True, capture_output=True)
+        (keys / "tokens").write_text(f"{TOKEN},admin,1,system:masters\n")
+        cluster = {"server": f"https://127.0.0.1:{API_PORT}", "certificate-authority": "tls.crt"}
+        kubeconfig = {
+            "clusters": [{"name": "peer", "cluster": cluster}],
+            "users": [{"name": "peer", "user": {"token": TOKEN}}],
+            "contexts": [{"name": "peer", "context": {"cluster": "peer", "user": "peer"}}],
+            "current-context": "peer",
+        }
+        (keys / "kubeconfig").write_text(json.dumps(kubeconfig))
+        bundle = base64.b64encode((keys / "tls.crt").read_bytes()).decode()
+        components = {
+            path: [for_peer(item, bundle) for item in ours.get(path)["items"]]
+            for path in (CRDS, *WEBHOOKS)
+        }
+        return cls(servers, managers, keys, components)
+
+    @contextmanager
+    def start(self, scratch: Path) -> Iterator[tuple[Client, list[int]]]:
+        """Gives a client and the ids of all processes."""
+        context = ssl.create_default_context(cafile=self.keys / "tls.crt")
+        client = Client(API_PORT, context, {"Authorization": f"Bearer {TOKEN}"})
+        pids: list[int] = []
+        with ExitStack() as stack:
+
+            def spawn(program: Path, *arguments: str) -> None:
+                log = stack.enter_context((scratch / f"{program.name}.log").open("w"))
+                process = subprocess.Popen([program, *arguments], cwd=self.keys, stderr=log)
+                stack.enter_context(process)
+                stack.callback(process.kill)
+                pids.append(process.pid)
+
+            spawn(self.servers / "etcd", f"--data-dir={scratch}/etcd", "--unsafe-no-fsync")
+            spawn(
+                self.servers / "kube-apiserver",
+                "--etcd-servers=http://127.0.0.1:2379",
+                "--bind-address=127.0.0.1",
+                "--advertise-address=192.0.2.1",
+                "--endpoint-reconciler-type=none",
+                "--service-cluster-ip-range=10.0.0.0/24",
+                "--tls-cert-file=tls.crt",
+                "--tls-private-key-file=tls.key",
+                "--token-auth-file=tokens",
+                "--service-account-issuer=peer",
+                "--service-account-key-file=tls.key",
+                "--service-account-signing-key-file=tls.key",
+            )
+            until(lambda: client.request("GET", "/readyz"), PAUSE_SECONDS)
+            self.install(client)
+            for name, port in MANAGERS.values():
+                spawn(self.managers / name, *manager_arguments(name, port))
+            yield client, pids
+
+    def install(self, client: Client) -> None:
+        def create_and_list(crd: Json) -> None:
+            client.request("POST", CRDS, crd)
+            spec = crd["spec"]
+            version = next(v["name"] for v in spec["versions"] if v["storage"])
+            path = f"/apis/{spec['group']}/{version}/{spec['names']['plural']}"
+            until(lambda: client.request("GET", path), PAUSE_SECONDS)
+
+        with ThreadPoolExecutor(len(self.components[CRDS])) as pool:
+            list(pool.map(create_and_list, self.components[CRDS]))
+        for path in WEBHOOKS:
+            for configuration in self.components[path]:
+                client.request("POST", path, configuration)
+
+
+def manager_arguments(name: str, port: int) -> list[str]:
+    gates = [] if name == "infrastructure-openstack" else ["--feature-gates=ClusterTopology=true"]
+    return [
+        "--kubeconfig=kubeconfig",
+        "--webhook-cert-dir=.",
+        f"--webhook-port={port}",
+        "--health-addr=0",
+        "--diagnostics-address=0",
+        "--skip-crd-migration-phases=StorageVersionMigration",
+        "--skip-crd-migration-phases=CleanupManagedFields",
+        *gates,
+    ]
+
+
+def for_peer(served: Json, bundle: str) -> Json:
+    """The object without its server's marks, and with its webhooks on the managers' ports."""
+    item = copy.deepcopy(served)
+    item.pop("status", None)
+    item["metadata"] = {key: item["metadata"].get(key) for key in ("name", "labels")}
+    conversion = item.get("spec", {}).get("conversion", {}).get("webhook")
+    for webhook in [conversion] if conversion else item.get("webhooks", []):
+        service = webhook["clientConfig"]["service"]
+        url = f"https://127.0.0.1:{MANAGERS[service['namespace']][1]}{service['path']}"
+        webhook["clientConfig"] = {"url": url, "caBundle": bundle}
+    return item
