@@ -8,7 +8,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use k8s_openapi::api::core::v1::Secret;
-use kube::api::{ApiResource, DynamicObject, ListParams, Patch, PatchParams, PostParams};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use kube::api::{
+    ApiResource, DeleteParams, DynamicObject, ListParams, Patch, PatchParams, PostParams,
+};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::core::Status;
 use serde_json::{Value, json};
@@ -16,8 +19,8 @@ use tokio::sync::Mutex;
 
 pub(crate) use watch::{Scope, Snapshot};
 
-use crate::Report;
 use crate::object::{Known, text};
+use crate::{Egress, Report};
 
 const FIELD_MANAGER: &str = "capo-boot";
 
@@ -72,7 +75,7 @@ pub struct ApiClient {
 
 impl ApiClient {
     /// Makes no request yet.
-    pub async fn new(kubeconfig: &str, report: Report) -> Result<Self, ApiError> {
+    pub async fn new(kubeconfig: &str, egress: &Egress, report: Report) -> Result<Self, ApiError> {
         let unusable = |error: kube::Error| ApiError::Client(Box::new(error));
         let kubeconfig = Kubeconfig::from_yaml(kubeconfig).map_err(|_| ApiError::Kubeconfig)?;
         let mut config =
@@ -81,6 +84,8 @@ impl ApiClient {
                 .map_err(|error| unusable(error.into()))?;
         if config.cluster_url.host() == Some("127.0.0.1") {
             config.proxy_url = None;
+        } else if let Some(url) = egress.proxy_url() {
+            config.proxy_url = url.parse().ok();
         }
         config.default_retry = false;
         config.connect_timeout = Some(retry::CONNECT_TIMEOUT);
@@ -99,6 +104,10 @@ impl ApiClient {
             report,
             ..self.clone()
         }
+    }
+
+    pub fn silent(&self) -> Self {
+        self.reporting(Arc::new(drop))
     }
 
     pub fn url(&self) -> &str {
@@ -262,16 +271,64 @@ impl ApiClient {
     ) -> Result<(), ApiError> {
         let name = object.metadata.name.as_deref().ok_or(ApiError::Anonymous)?;
         let api = self.api(resource, object.metadata.namespace.as_deref());
-        let params = PatchParams {
-            field_manager: Some(FIELD_MANAGER.to_owned()),
-            ..PatchParams::default()
-        };
-        let patch = Patch::Merge(patch);
+        let (params, patch) = (merge_params(), Patch::Merge(patch));
         self.retrying(&describe(resource, name), || {
             api.patch(name, &params, &patch)
         })
         .await
         .map(drop)
+    }
+
+    pub(crate) async fn merge_status(
+        &self,
+        kind: Known,
+        namespace: &str,
+        name: &str,
+        status: &Value,
+    ) -> Result<(), ApiError> {
+        let resource = kind.resource();
+        let api = self.api(&resource, Some(namespace));
+        let (params, patch) = (merge_params(), Patch::Merge(json!({"status": status})));
+        self.retrying(&describe(&resource, name), || {
+            api.patch_status(name, &params, &patch)
+        })
+        .await
+        .map(drop)
+    }
+
+    /// An object that is already gone is no error.
+    pub(crate) async fn delete(
+        &self,
+        kind: Known,
+        namespace: &str,
+        name: &str,
+    ) -> Result<(), ApiError> {
+        let resource = kind.resource();
+        let (api, params) = (
+            self.api(&resource, Some(namespace)),
+            DeleteParams::default(),
+        );
+        match self
+            .retrying(&describe(&resource, name), || api.delete(name, &params))
+            .await
+        {
+            Err(error) if !error.is_not_found() => Err(error),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// When [`ApiClient::apply`] last changed the object, if it ever did.
+pub(crate) fn applied_at(object: &DynamicObject) -> Option<&Time> {
+    let mut entries = object.metadata.managed_fields.iter().flatten();
+    let ours = entries.find(|entry| entry.manager.as_deref() == Some(FIELD_MANAGER))?;
+    ours.time.as_ref()
+}
+
+fn merge_params() -> PatchParams {
+    PatchParams {
+        field_manager: Some(FIELD_MANAGER.to_owned()),
+        ..PatchParams::default()
     }
 }
 

@@ -2,6 +2,8 @@
 //! readiness, and the pivot. Any API server is reached only by its kubeconfig.
 
 mod api;
+mod egress;
+pub mod mend;
 mod object;
 pub mod pivot;
 pub mod providers;
@@ -11,6 +13,7 @@ mod supervisor;
 use std::sync::Arc;
 
 pub use api::{ApiClient, ApiError};
+pub use egress::Egress;
 pub use object::ClusterRef;
 pub use supervisor::{Controllers, Launch, SupervisorError, Webhooks, child_command};
 

@@ -22,12 +22,16 @@ pub(crate) enum Known {
     ConfigMap,
     CustomResourceDefinition,
     Deployment,
+    KubeadmConfig,
+    KubeadmConfigTemplate,
     KubeadmControlPlane,
     Machine,
     MachineDeployment,
     Namespace,
     Node,
     OpenStackCluster,
+    OpenStackMachine,
+    OpenStackMachineTemplate,
     OpenStackServer,
     Secret,
 }
@@ -40,8 +44,13 @@ impl Known {
             Self::ConfigMap | Self::Namespace | Self::Node | Self::Secret => ("", "v1"),
             Self::CustomResourceDefinition => ("apiextensions.k8s.io", "v1"),
             Self::Deployment => ("apps", "v1"),
+            Self::KubeadmConfig | Self::KubeadmConfigTemplate => {
+                ("bootstrap.cluster.x-k8s.io", "v1beta2")
+            }
             Self::KubeadmControlPlane => ("controlplane.cluster.x-k8s.io", "v1beta2"),
-            Self::OpenStackCluster => (INFRASTRUCTURE, "v1beta1"),
+            Self::OpenStackCluster | Self::OpenStackMachine | Self::OpenStackMachineTemplate => {
+                (INFRASTRUCTURE, "v1beta1")
+            }
             Self::OpenStackServer => (INFRASTRUCTURE, "v1alpha1"),
         };
         ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, &format!("{self:?}")))
@@ -69,6 +78,25 @@ pub(crate) fn condition<'a>(object: &'a DynamicObject, name: &str) -> Option<&'a
 
 pub(crate) fn is_true(object: &DynamicObject, name: &str) -> bool {
     condition(object, name).is_some_and(|condition| condition["status"] == "True")
+}
+
+/// Whether a Machine differs from what its owner now asks for.
+pub(crate) fn is_outdated(machine: &DynamicObject) -> bool {
+    condition(machine, "UpToDate").is_some_and(|condition| condition["status"] == "False")
+}
+
+/// A controller's message, fit to be shown. A very long word may be user data, with its keys.
+pub(crate) fn one_line(message: &str) -> String {
+    const LONGEST_WORD: usize = 200;
+    let words = message.split_whitespace().filter(|word| *word != "*");
+    let words = words.map(|word| {
+        if word.len() > LONGEST_WORD {
+            "…"
+        } else {
+            word
+        }
+    });
+    words.collect::<Vec<_>>().join(" ")
 }
 
 /// Whether the object's status describes its present spec.

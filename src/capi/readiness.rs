@@ -8,7 +8,7 @@ use kube::api::DynamicObject;
 pub use settled::{Servers, until_settled};
 
 use crate::api::{Scope, Snapshot};
-use crate::object::{Known, is_true, items, text};
+use crate::object::{Known, is_true, items, one_line, text};
 use crate::{ApiClient, ClusterRef};
 
 /// What CAPO built or found for the cluster.
@@ -19,11 +19,7 @@ pub struct Infrastructure {
 
 /// Waits for the network and the API endpoint.
 pub async fn until_infrastructure(api: &ApiClient, cluster: &ClusterRef) -> Infrastructure {
-    let namespace = Some(cluster.namespace.as_str());
-    let scopes = [
-        Scope::named(Known::Cluster, namespace, &cluster.name),
-        Scope::all(Known::OpenStackCluster, namespace),
-    ];
+    let scopes = [Known::Cluster, Known::OpenStackCluster].map(|kind| Scope::of(cluster, kind));
     api.until(&scopes, |snapshot| {
         let cluster = find_cluster(snapshot, cluster)?;
         let openstack = referenced(
@@ -107,10 +103,7 @@ fn explained(awaited: &str, object: &DynamicObject) -> String {
         .chain(text(&object.data, "/status/failureMessage"))
         .find(|message| !message.is_empty());
     match complaint {
-        Some(message) => {
-            let words = message.split_whitespace().filter(|word| *word != "*");
-            format!("{awaited} ({})", words.collect::<Vec<_>>().join(" "))
-        }
+        Some(message) => format!("{awaited} ({})", one_line(message)),
         None => awaited.to_owned(),
     }
 }

@@ -17,7 +17,7 @@ use tokio::task::JoinSet;
 
 pub use child::child_command;
 
-use crate::Report;
+use crate::{Egress, Report};
 
 #[derive(Debug, thiserror::Error)]
 pub enum SupervisorError {
@@ -75,7 +75,7 @@ pub struct Controllers {
 impl Controllers {
     /// Starts the programs, which load while the caller prepares the API, and then wait for
     /// [`Self::launch`]. `warn` hears of each restart.
-    pub fn spawn(log_dir: &Path, warn: &Report) -> Self {
+    pub fn spawn(log_dir: &Path, egress: &Egress, warn: &Report) -> Self {
         let order = watch::Sender::new(Order::Wait);
         let (announce, running) = watch::channel(Running::new());
         let mut tasks = JoinSet::new();
@@ -84,6 +84,7 @@ impl Controllers {
             let supervised = child::Supervised {
                 name,
                 log: log_dir.join(format!("{name}.log")),
+                egress: egress.clone(),
                 order: order.subscribe(),
                 announce: announce.clone(),
                 warn: warn.clone(),

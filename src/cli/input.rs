@@ -28,6 +28,7 @@ impl From<Input> for config::Request {
             name: input.name,
             cloud: input.os_cloud,
             environment: environment.collect(),
+            credentials: None,
         }
     }
 }

@@ -1,7 +1,8 @@
 use std::time::Duration;
 
+use config::{Plan, Request};
 use serde_json::json;
-use workflow::{Summary, UpOptions};
+use workflow::{Egress, Summary, UpOptions};
 
 use super::input::Input;
 use super::{Error, Printer, signal};
@@ -19,12 +20,15 @@ pub(super) struct Arguments {
 }
 
 pub(super) async fn run(arguments: Arguments, printer: Printer) -> Result<(), Error> {
+    let request = Request::from(arguments.input);
+    let plan = Plan::load(&request).map_err(workflow::Error::from)?;
     let options = UpOptions {
-        request: arguments.input.into(),
+        state: request.dir,
+        egress: Egress::default(),
         pivot: !arguments.no_pivot,
         timeout: arguments.timeout,
     };
-    let summary = workflow::up(&options, printer.sink(), signal::termination()?).await;
+    let summary = workflow::up(&plan, &options, printer.sink(), signal::termination()?).await;
     let summary = summary.map_err(Error::Up)?;
     let json = json!({"version": 1, "event": "finished", "cluster": summary});
     printer.result(&describe(&summary), &json)

@@ -33,13 +33,18 @@ pub(crate) fn provide(
     request: &Request,
     notes: &mut Vec<String>,
 ) -> Result<Credentials, Error> {
-    let identity = Identity::of(cluster)?;
+    let mut identity = Identity::of(cluster)?;
+    if request.credentials.is_some() {
+        forget_credentials(&mut input.documents, identity.secret);
+        identity.regions.clear();
+    }
     let written = document::find(&input.documents, "Secret", identity.secret);
     let is_marked = |secret: &Document| secret.tree.get("data").is_some_and(has_clouds_mark);
     let brought = written.filter(|secret| !is_marked(secret));
-    let credentials = match brought {
-        Some(secret) => identity.read_secret(secret, request, notes)?,
-        None => identity.search(request)?,
+    let credentials = match (&request.credentials, brought) {
+        (Some(given), _) => given.clone(),
+        (None, Some(secret)) => identity.read_secret(secret, request, notes)?,
+        (None, None) => identity.search(request)?,
     };
     identity.check_region(&credentials)?;
 
@@ -117,19 +122,12 @@ impl<'a> Identity<'a> {
 
     /// Unless the user chose a cloud, one with the name that `identityRef` gives comes first.
     fn search(&self, request: &Request) -> Result<Credentials, Error> {
-        let resolve = |cloud| {
-            Credentials::resolve(&Search {
-                dir: &request.dir,
-                cloud,
-                environment: &request.environment,
-            })
+        let search = Search {
+            dir: &request.dir,
+            cloud: request.cloud.as_deref(),
+            environment: &request.environment,
         };
-        Ok(match chosen_cloud(request) {
-            None if self.cloud != DEFAULT_CLOUD => {
-                resolve(Some(self.cloud)).or_else(|_| resolve(None))
-            }
-            chosen => resolve(chosen),
-        }?)
+        Ok(Credentials::resolve_preferring(&search, Some(self.cloud))?)
     }
 
     fn read_secret(
@@ -173,12 +171,16 @@ impl<'a> Identity<'a> {
     }
 }
 
-fn chosen_cloud(request: &Request) -> Option<&str> {
-    let chosen = request
-        .cloud
-        .as_ref()
-        .or(request.environment.get("OS_CLOUD"));
-    chosen.map(String::as_str).filter(|name| !name.is_empty())
+/// Removes what ties the documents to the user's own cloud: their Secret, and its region.
+fn forget_credentials(documents: &mut Vec<Document>, secret: &str) {
+    fn forget_region(tree: &mut Tree) {
+        tree.take("identityRef.region");
+        tree.children_mut().into_iter().for_each(forget_region);
+    }
+    documents.retain(|document| document.kind != "Secret" || document.name != secret);
+    for document in documents {
+        forget_region(&mut document.tree);
+    }
 }
 
 fn has_clouds_mark(data: &Tree) -> bool {

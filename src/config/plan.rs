@@ -16,7 +16,8 @@ use crate::input::Input;
 use crate::installation::Additions;
 use crate::settings::Settings;
 use crate::{
-    Addon, Error, FloatingIpNeeds, Installation, Origin, Site, identity, references, validate,
+    Addon, Chart, Error, FloatingIpNeeds, Installation, Origin, Site, identity, references,
+    validate,
 };
 
 /// What the command line and the environment say.
@@ -29,6 +30,8 @@ pub struct Request {
     /// The entry of `clouds.yaml` to use.
     pub cloud: Option<String>,
     pub environment: BTreeMap<String, String>,
+    /// In place of any that the directory, its manifests or the environment hold.
+    pub credentials: Option<Credentials>,
 }
 
 /// An object for the management side.
@@ -117,6 +120,25 @@ impl Plan {
     /// The add-ons to install, fitted to the cloud that the cluster is on.
     pub fn addons(&self, site: &Site) -> Result<Vec<Addon>, Error> {
         Ok(self.addons.for_site(site, &self.credentials)?)
+    }
+
+    /// Puts local charts, given by release name, in place of those that would be downloaded.
+    /// Returns those releases' names.
+    pub fn replace_remote_charts<E>(
+        &mut self,
+        local: impl Fn(&str) -> Result<PathBuf, E>,
+    ) -> Result<Vec<String>, E> {
+        let mut replaced = Vec::new();
+        for (release, chart) in self.addons.charts_mut() {
+            if chart.repository.is_some() {
+                *chart = Chart {
+                    name: local(release)?.to_string_lossy().into_owned(),
+                    ..Chart::default()
+                };
+                replaced.push(release.to_owned());
+            }
+        }
+        Ok(replaced)
     }
 
     fn installed(&self, installation: &Installation) -> impl Iterator<Item = Document> {

@@ -44,7 +44,15 @@ pub struct Credentials {
 impl Credentials {
     /// Reads the first `clouds.yaml` found or, with none, the `OS_*` variables.
     pub fn resolve(search: &Search<'_>) -> Result<Self, CredentialsError> {
-        let found = search::find(search)?;
+        Self::resolve_preferring(search, None)
+    }
+
+    /// Unless the user chose a cloud, the one named `preferred` is taken if the file has it.
+    pub fn resolve_preferring(
+        search: &Search<'_>,
+        preferred: Option<&str>,
+    ) -> Result<Self, CredentialsError> {
+        let found = search::find(search, preferred)?;
         let reader = Reader::Sdk(search.environment);
         entry::read(&found.entry, reader, found.name, found.source)
     }

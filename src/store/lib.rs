@@ -15,6 +15,7 @@ use std::sync::Arc;
 pub use bytes::Bytes;
 pub use error::Error;
 use local::{Limits, Local};
+use tokio::sync::watch;
 
 /// Orders all changes. An empty store is at 1, and the number never goes back.
 pub type Revision = u64;
@@ -53,6 +54,7 @@ pub struct Change {
 #[derive(Clone)]
 pub struct Store {
     backend: Arc<Local>,
+    failure: watch::Sender<Option<Error>>,
 }
 
 impl Store {
@@ -71,6 +73,7 @@ impl Store {
     fn new(backend: Local) -> Self {
         Self {
             backend: Arc::new(backend),
+            failure: watch::Sender::new(None),
         }
     }
 
@@ -99,12 +102,12 @@ impl Store {
         value: Bytes,
         expected: Option<Revision>,
     ) -> Result<Revision, Error> {
-        self.backend.write(key, Some(value), expected).await
+        self.note(self.backend.write(key, Some(value), expected).await)
     }
 
     /// Deletes `key` if its revision is `expected`, and returns the revision of the deletion.
     pub async fn delete(&self, key: &str, expected: Revision) -> Result<Revision, Error> {
-        self.backend.write(key, None, Some(expected)).await
+        self.note(self.backend.write(key, None, Some(expected)).await)
     }
 
     /// Follows the changes under `prefix` that are later than `after`, or fails with
@@ -117,6 +120,24 @@ impl Store {
     /// the file. It takes one revision, and watches on the removed keys expire.
     pub async fn wipe(&self, prefix: &str) -> Result<(), Error> {
         self.backend.wipe(prefix).await
+    }
+
+    /// Resolves once a write through any handle has failed for a fault of the medium, such as a
+    /// full disk. Clients of the API server would otherwise retry for ever.
+    pub async fn failure(&self) -> Error {
+        let mut failure = self.failure.subscribe();
+        let failed = failure.wait_for(Option::is_some).await;
+        failed
+            .ok()
+            .and_then(|error| error.clone())
+            .unwrap_or(Error::Closed)
+    }
+
+    fn note<T>(&self, written: Result<T, Error>) -> Result<T, Error> {
+        if let Err(error @ Error::Io { .. }) = &written {
+            self.failure.send_replace(Some(error.clone()));
+        }
+        written
     }
 
     /// Finishes the pending writes and releases the file. Other handles get [`Error::Closed`].

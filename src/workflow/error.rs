@@ -45,6 +45,8 @@ pub enum Error {
         path: PathBuf,
         source: io::Error,
     },
+    #[error("the server {name} could not be created: {cause}")]
+    ServerFailed { name: String, cause: String },
     #[error("cannot install the add-on {name}")]
     Addon {
         name: String,

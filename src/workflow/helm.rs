@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use capi::Report;
+use capi::{Egress, Report};
 use config::Release;
 use embedded::Program;
 use serde::Deserialize;
@@ -50,6 +50,7 @@ pub(crate) async fn install(
     release: &Release,
     kubeconfig: &str,
     log: &Path,
+    egress: &Egress,
     report: &Report,
 ) -> Result<String, HelmError> {
     let chart = &release.chart;
@@ -70,7 +71,7 @@ pub(crate) async fn install(
     });
     let mut attempt = 1;
     loop {
-        match run(&request, log).await? {
+        match run(&request, log, egress).await? {
             Answer::Done {
                 outcome,
                 chart_version,
@@ -85,9 +86,11 @@ pub(crate) async fn install(
     }
 }
 
-async fn run(request: &Value, log: &Path) -> Result<Answer, HelmError> {
+async fn run(request: &Value, log: &Path, egress: &Egress) -> Result<Answer, HelmError> {
     let program = Program::Capi.unpack()?;
-    let mut child = capi::child_command(&program, log)?.arg("helm").spawn()?;
+    let mut child = capi::child_command(&program, log, egress)?
+        .arg("helm")
+        .spawn()?;
     // Held until the child has ended, since it exits when its input closes.
     let mut stdin = child.stdin.take();
     if let Some(stdin) = &mut stdin {

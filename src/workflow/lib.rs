@@ -10,6 +10,7 @@ mod render;
 mod serve;
 mod up;
 
+pub use capi::Egress;
 pub use error::{Error, Failure};
 pub use progress::{Event, Sink, Step};
 pub use render::render;

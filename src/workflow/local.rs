@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use apiserver::{BoxFuture, Pki, Server};
-use capi::{ApiClient, Controllers, Launch, Webhooks, providers};
+use capi::{ApiClient, Controllers, Egress, Launch, Webhooks, providers};
 use serde_json::Value;
 use store::Store;
 
@@ -53,7 +53,12 @@ impl<'a> LocalPlane<'a> {
             };
             controllers.launch(launch).await?;
         }
-        let api = ApiClient::new(&kubeconfig, progress.report(Step::Start)).await?;
+        let api = ApiClient::new(
+            &kubeconfig,
+            &Egress::default(),
+            progress.report(Step::Start),
+        )
+        .await?;
         directory.write(Auth::LocalKubeconfig, &kubeconfig)?;
         progress.done(
             Step::Start,

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use capi::{Controllers, providers};
+use capi::{Controllers, Egress, providers};
 use store::Store;
 
 use crate::directory::Directory;
@@ -19,8 +19,8 @@ pub async fn serve(
     let progress = Progress::new(sink);
     let directory = Directory::lock(dir)?;
     // They load while the store opens, and touch nothing until they are launched.
-    let controllers =
-        with_controllers.then(|| Controllers::spawn(&directory.logs(), &progress.warnings()));
+    let spawn = || Controllers::spawn(&directory.logs(), &Egress::default(), &progress.warnings());
+    let controllers = with_controllers.then(spawn);
     let store = directory.open_store()?;
 
     let mut local = None;
@@ -43,6 +43,7 @@ pub async fn serve(
     };
     let result = tokio::select! {
         result = run => result,
+        error = store.failure() => Err(error.into()),
         () = stop => Ok(()),
     };
     let stopped = LocalPlane::stop(&mut local).await;

@@ -5,14 +5,15 @@ mod claim;
 mod create;
 mod equip;
 mod hand_over;
+mod mend;
 mod recovery;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use capi::readiness::{self, Servers};
-use capi::{ApiClient, ClusterRef, Controllers, providers};
-use config::{Plan, Request};
+use capi::{ApiClient, ClusterRef, Controllers, Egress, providers};
+use config::Plan;
 use openstack::Cloud;
 use serde::Serialize;
 use serde_json::Value;
@@ -27,7 +28,9 @@ use crate::{Error, Sink, Step};
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(45 * 60);
 
 pub struct UpOptions {
-    pub request: Request,
+    /// Where the state and `auth/` are kept: DIR, as a rule.
+    pub state: PathBuf,
+    pub egress: Egress,
     pub pivot: bool,
     /// Overrides the one in `capo-boot.yaml`.
     pub timeout: Option<Duration>,
@@ -48,16 +51,16 @@ pub struct Summary {
     pub servers: Servers,
 }
 
-/// Brings the cluster that DIR describes into being, from whatever state it is in.
+/// Brings the planned cluster into being, from whatever state it is in.
 pub async fn up(
+    plan: &Plan,
     options: &UpOptions,
     sink: Sink,
     interrupt: impl Future<Output = ()>,
 ) -> Result<Summary, Error> {
-    let plan = Plan::load(&options.request)?;
     let crds = providers::crds()?;
     plan.validate(&crds)?;
-    let directory = Directory::lock(&options.request.dir)?;
+    let directory = Directory::lock(&options.state)?;
     let run = Run {
         cluster: ClusterRef {
             namespace: plan.namespace.clone(),
@@ -65,8 +68,8 @@ pub async fn up(
         },
         store: directory.open_store()?,
         directory: &directory,
-        plan: &plan,
-        pivot: options.pivot,
+        plan,
+        options,
         progress: Progress::new(sink),
     };
 
@@ -75,6 +78,7 @@ pub async fn up(
     let result = tokio::select! {
         result = run.steps(crds, &mut local) => result,
         () = tokio::time::sleep(timeout) => Err(Error::Timeout(timeout, run.progress.open_waits())),
+        error = run.store.failure() => Err(error.into()),
         () = interrupt => Err(Error::Interrupted),
     };
     let stopped = LocalPlane::stop(&mut local).await;
@@ -87,7 +91,7 @@ struct Run<'a> {
     cluster: ClusterRef,
     directory: &'a Directory,
     plan: &'a Plan,
-    pivot: bool,
+    options: &'a UpOptions,
     progress: Progress,
     store: Store,
 }
@@ -115,8 +119,8 @@ impl<'a> Run<'a> {
                 record
             }
             recorded => {
-                let controllers =
-                    Controllers::spawn(&self.directory.logs(), &self.progress.warnings());
+                let (logs, warn) = (self.directory.logs(), self.progress.warnings());
+                let controllers = Controllers::spawn(&logs, self.egress(), &warn);
                 let local = slot.insert(self.start(Some((controllers, crds))).await?);
                 let api = local.api.reporting(self.progress.report(Step::Create));
                 tokio::select! {
@@ -143,7 +147,8 @@ impl<'a> Run<'a> {
         }
 
         let kubeconfig = self.directory.read(Auth::Kubeconfig)?;
-        let cluster = ApiClient::new(&kubeconfig, self.progress.report(Step::Pivot)).await?;
+        let report = self.progress.report(Step::Pivot);
+        let cluster = ApiClient::new(&kubeconfig, self.egress(), report).await?;
         let servers = match proven_now {
             true => record.servers,
             false => readiness::until_settled(&cluster, &self.cluster).await,
@@ -157,6 +162,10 @@ impl<'a> Run<'a> {
             pivoted: record.stage == Stage::Retired,
             servers,
         })
+    }
+
+    fn egress(&self) -> &Egress {
+        &self.options.egress
     }
 
     async fn start(
@@ -179,8 +188,11 @@ impl<'a> Run<'a> {
         self.progress.done(
             Step::Plan,
             format!(
-                "cluster {} in project {}, region {}",
-                self.plan.name, identity.project_name, identity.region
+                "cluster {} in project {}, region {}, by {}",
+                self.plan.name,
+                identity.project_name,
+                identity.region,
+                credentials.source()
             ),
         );
         Ok(cloud)

@@ -63,8 +63,12 @@ func Run(providers func() ([]Provider, error)) error {
 	// User agents, and so field managers, derive from the program's name. They outlive the
 	// pivot, and Cluster API looks for the name that its released images use.
 	os.Args[0] = "manager"
+	useParentsNameServer()
 
-	logger := textlogger.NewLogger(textlogger.NewConfig(textlogger.Verbosity(logLevel)))
+	logger := textlogger.NewLogger(textlogger.NewConfig(
+		textlogger.Verbosity(logLevel),
+		textlogger.Output(withoutBlobs{os.Stderr}),
+	))
 	klog.SetLogger(logger)
 	ctrl.SetLogger(logger)
 

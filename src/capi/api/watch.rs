@@ -10,7 +10,8 @@ use tokio::time::sleep;
 
 use super::ApiClient;
 use super::retry::LONGEST_PAUSE;
-use crate::object::Known;
+use crate::ClusterRef;
+use crate::object::{CLUSTER_NAME_LABEL, Known};
 
 /// A connection that died silently is noticed within about this many seconds.
 const WATCH_SECONDS: u32 = 30;
@@ -29,6 +30,19 @@ impl<'a> Scope<'a> {
             kind,
             namespace,
             config,
+        }
+    }
+
+    /// A cluster's objects. Of kinds that do not carry its label, that is all in its namespace.
+    pub(crate) fn of(cluster: &'a ClusterRef, kind: Known) -> Self {
+        let namespace = Some(cluster.namespace.as_str());
+        match kind {
+            Known::Cluster => Self::named(kind, namespace, &cluster.name),
+            Known::Machine | Known::MachineDeployment | Known::OpenStackServer => {
+                let ours = format!("{CLUSTER_NAME_LABEL}={}", cluster.name);
+                Self::labelled(kind, namespace, &ours)
+            }
+            _ => Self::all(kind, namespace),
         }
     }
 
@@ -69,6 +83,16 @@ impl Snapshot {
 }
 
 impl ApiClient {
+    /// Waits, without reporting it, for something that should rather not happen.
+    pub(crate) async fn until_found<T>(
+        &self,
+        scopes: &[Scope<'_>],
+        find: impl Fn(&Snapshot) -> Option<T>,
+    ) -> T {
+        let check = |snapshot: &Snapshot| find(snapshot).ok_or_else(String::new);
+        self.silent().until(scopes, check).await
+    }
+
     /// Calls `check` after each change until it is satisfied, and reports what it says it lacks.
     /// It never sees a list that is only partly loaded.
     pub(crate) async fn until<T>(

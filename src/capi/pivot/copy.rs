@@ -8,6 +8,7 @@ use kube::api::{DynamicObject, ObjectMeta, TypeMeta};
 use serde_json::{Value, json};
 
 use super::{Cargo, Listed, PAUSED_ANNOTATION, PivotError};
+use crate::object::Known;
 use crate::{ApiClient, ApiError};
 
 /// Enough to hide the round trips without swamping a young control plane.
@@ -51,6 +52,15 @@ async fn write_one(
             written => break written?,
         }
     };
+    // CAPO would look the image and flavor up by name again, and they may have changed since.
+    let resolved = &original.object.data["status"]["resolved"];
+    if original.kind() == "OpenStackServer" && !resolved.is_null() {
+        let (namespace, name) = (written.namespace().unwrap_or_default(), written.name_any());
+        let status = json!({"ready": false, "resolved": resolved});
+        target
+            .merge_status(Known::OpenStackServer, &namespace, &name, &status)
+            .await?;
+    }
     // Creating made us the manager of every field, and the controllers' server-side apply could
     // then never remove one. Status does not move, so its managers do not either.
     let managers = original.object.managed_fields().iter();

@@ -38,6 +38,7 @@ pub(super) fn layers(all: Vec<Listed>) -> Result<Vec<Vec<Listed>>, PivotError> {
 /// The source serves one installation, so all of the providers' objects move. A Secret or
 /// ConfigMap moves only if it is tied to them.
 fn select(mut all: Vec<Listed>) -> Vec<Listed> {
+    drop_unclaimed_parts(&mut all);
     // What the garbage collector had not got to would live for ever with its dead owners dropped.
     let existing = uids(&all);
     all.retain(|listed| {
@@ -64,6 +65,17 @@ fn select(mut all: Vec<Listed>) -> Vec<Listed> {
         moving.extend(tied);
         undecided = rest;
     }
+}
+
+/// A machine's parts are created before it, and a kill in between leaves them for good.
+fn drop_unclaimed_parts(all: &mut Vec<Listed>) {
+    let is_part = |listed: &Listed| matches!(listed.kind(), "KubeadmConfig" | "OpenStackMachine");
+    all.retain(|listed| {
+        let mut owners = listed.object.owner_references().iter().peekable();
+        let is_unclaimed = owners.peek().is_some()
+            && owners.all(|owner| matches!(&*owner.kind, "KubeadmControlPlane" | "MachineSet"));
+        !(is_part(listed) && is_unclaimed)
+    });
 }
 
 fn owners(listed: &Listed) -> impl Iterator<Item = &str> {

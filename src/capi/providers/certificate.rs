@@ -55,7 +55,7 @@ impl Request {
 
     /// Self-signed, as upstream's Issuer makes it, so there is no CA key to guard.
     fn self_signed(&self) -> Result<(String, String), rcgen::Error> {
-        let key = KeyPair::generate()?;
+        let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
         let mut params = CertificateParams::new(self.dns_names.clone())?;
         let now = OffsetDateTime::now_utc();
         params.not_before = now - BACKDATING;

@@ -8,22 +8,21 @@ use kube::api::DynamicObject;
 
 use super::{explained, find_cluster, referenced};
 use crate::api::{Scope, Snapshot};
-use crate::object::{CLUSTER_NAME_LABEL, Known, condition, is_observed, is_true, text};
+use crate::object::{Known, is_observed, is_outdated, is_true, text};
 use crate::{ApiClient, ClusterRef};
 
 /// Nova's ID for each OpenStackServer, as the controllers report it in status.
 pub type Servers = BTreeMap<String, String>;
 
 pub async fn until_settled(api: &ApiClient, cluster: &ClusterRef) -> Servers {
-    let namespace = Some(cluster.namespace.as_str());
-    let ours = format!("{CLUSTER_NAME_LABEL}={}", cluster.name);
-    let scopes = [
-        Scope::named(Known::Cluster, namespace, &cluster.name),
-        Scope::all(Known::KubeadmControlPlane, namespace),
-        Scope::labelled(Known::MachineDeployment, namespace, &ours),
-        Scope::labelled(Known::Machine, namespace, &ours),
-        Scope::labelled(Known::OpenStackServer, namespace, &ours),
+    let kinds = [
+        Known::Cluster,
+        Known::KubeadmControlPlane,
+        Known::MachineDeployment,
+        Known::Machine,
+        Known::OpenStackServer,
     ];
+    let scopes = kinds.map(|kind| Scope::of(cluster, kind));
     api.until(&scopes, |snapshot| settled(snapshot, cluster))
         .await
 }
@@ -100,7 +99,7 @@ fn lack(snapshot: &Snapshot, machine: &DynamicObject) -> Option<String> {
         "is being deleted"
     } else if let Some(server) = server.filter(|server| !is_true(server, "InstanceReady")) {
         return Some(explained("has no running server", server));
-    } else if !has("/spec/providerID") {
+    } else if server.is_none() {
         "has no server yet"
     } else if !has("/status/nodeRef/name") {
         "has not joined"
@@ -108,7 +107,7 @@ fn lack(snapshot: &Snapshot, machine: &DynamicObject) -> Option<String> {
         "has joined, but its node is not Ready"
     } else if !is_true(machine, "Available") {
         "has a Ready node, but is not healthy yet"
-    } else if condition(machine, "UpToDate").is_some_and(|c| c["status"] == "False") {
+    } else if is_outdated(machine) {
         "is due to be replaced"
     } else {
         return None;

@@ -16,14 +16,18 @@ use tokio::sync::watch;
 use tokio::time::sleep;
 
 use super::{Order, Running, SupervisorError};
-use crate::Report;
+use crate::{Egress, Report};
 
 /// A program that dies this many times in a row without getting ready will not get better.
 const FAILED_STARTS_ALLOWED: u32 = 5;
 const RESTART_PAUSE: Duration = Duration::from_millis(250);
 
 /// A command for an embedded program, with piped input and output and its errors appended to `log`.
-pub fn child_command(program: &Path, log: &Path) -> Result<Command, SupervisorError> {
+pub fn child_command(
+    program: &Path,
+    log: &Path,
+    egress: &Egress,
+) -> Result<Command, SupervisorError> {
     let log_file = OpenOptions::new()
         .create(true)
         .append(true)
@@ -37,6 +41,7 @@ pub fn child_command(program: &Path, log: &Path) -> Result<Command, SupervisorEr
             command.env_remove(name);
         }
     }
+    egress.direct(&mut command);
     command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
@@ -59,6 +64,7 @@ struct Announcement {
 pub(super) struct Supervised {
     pub(super) name: &'static str,
     pub(super) log: PathBuf,
+    pub(super) egress: Egress,
     pub(super) order: watch::Receiver<Order>,
     pub(super) announce: watch::Sender<Running>,
     pub(super) warn: Report,
@@ -95,7 +101,7 @@ impl Supervised {
     /// How the process ended, or `None` if we ended it.
     async fn run_once(&self, program: &Path) -> Result<Option<ExitStatus>, SupervisorError> {
         let cannot_run = |error| SupervisorError::Run(program.to_owned(), error);
-        let mut command = child_command(program, &self.log)?;
+        let mut command = child_command(program, &self.log, &self.egress)?;
         let mut child = command.arg("run").spawn().map_err(cannot_run)?;
         let stopped = tokio::select! {
             // A broken pipe only means that the child died, and its status says how.

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::catalogue::{self, Entry, PodNetwork};
 use super::overrides::{Reader, Wanted};
-use super::{Addon, Release, Site, Stage, cloud_config};
+use super::{Addon, Chart, Release, Site, Stage, cloud_config};
 use crate::cluster::{self, Cluster};
 use crate::directory::Directory;
 use crate::document::{self, Document};
@@ -83,6 +83,12 @@ impl Selection {
 
     pub(crate) fn needs(&self) -> Needs {
         self.needs.clone()
+    }
+
+    /// By release name.
+    pub(crate) fn charts_mut(&mut self) -> impl Iterator<Item = (&str, &mut Chart)> {
+        let chosen = self.chosen.iter_mut();
+        chosen.map(|(wanted, _)| (wanted.entry.name.as_str(), &mut wanted.chart))
     }
 
     pub(crate) fn for_site(

@@ -18,7 +18,7 @@ pub(super) struct Found {
     pub(super) source: String,
 }
 
-pub(super) fn find(search: &Search<'_>) -> Result<Found, CredentialsError> {
+pub(super) fn find(search: &Search<'_>, preferred: Option<&str>) -> Result<Found, CredentialsError> {
     let wanted = search.cloud.filter(|name| !name.is_empty());
     let wanted = wanted.or_else(|| environment::get(search.environment, "OS_CLOUD"));
     let folders = standard_folders(search.environment);
@@ -26,6 +26,7 @@ pub(super) fn find(search: &Search<'_>) -> Result<Found, CredentialsError> {
         return from_variables(search, wanted, &folders);
     };
     let mut clouds = clouds_of(&load(&path)?)?;
+    let wanted = wanted.or(preferred.filter(|name| clouds.get(name).is_some()));
 
     let beside = path.parent().map(Path::to_owned);
     let folders: Vec<PathBuf> = beside.into_iter().chain(folders).collect();

@@ -27,7 +27,9 @@ impl Run<'_> {
             id: Record::mint_id(),
             ..Installation::placeholder()
         };
-        admit(local, &self.plan.objects(&installation)?).await?;
+        for object in self.plan.objects(&installation)? {
+            admit(local, &object).await?;
+        }
         let claim = openstack::Claim {
             namespace: self.plan.namespace.clone(),
             cluster: self.plan.name.clone(),
@@ -89,21 +91,18 @@ impl Run<'_> {
     }
 }
 
-/// Puts every object before the real schemas and webhooks, and stores none of them.
-pub(super) async fn admit(local: &ApiClient, objects: &[Object]) -> Result<(), Error> {
-    for object in objects {
-        if let Some(namespace) = object.value["metadata"]["namespace"].as_str() {
-            local.ensure_namespace(namespace).await?;
-        }
-        match local.dry_run(&object.value).await {
-            Err(source @ (ApiError::Refused { .. } | ApiError::UnknownKind { .. })) => {
-                let origin = object.origin.to_string();
-                return Err(Error::Rejected { origin, source });
-            }
-            result => result?,
-        }
+/// Puts an object before the real schema and webhooks, without storing it.
+pub(super) async fn admit(local: &ApiClient, object: &Object) -> Result<(), Error> {
+    if let Some(namespace) = object.value["metadata"]["namespace"].as_str() {
+        local.ensure_namespace(namespace).await?;
     }
-    Ok(())
+    match local.dry_run(&object.value).await {
+        Err(source @ (ApiError::Refused { .. } | ApiError::UnknownKind { .. })) => {
+            let origin = object.origin.to_string();
+            Err(Error::Rejected { origin, source })
+        }
+        result => Ok(result?),
+    }
 }
 
 fn describe(resources: &[Resource]) -> Vec<String> {

@@ -1,7 +1,10 @@
 //! Has the local controllers build the cluster.
 
-use capi::{ApiClient, pivot, readiness};
+use capi::readiness::{self, Servers};
+use capi::{ApiClient, mend, pivot};
+use config::Object;
 use openstack::Cloud;
+use serde_json::json;
 
 use super::{Run, claim};
 use crate::record::{Record, Stage};
@@ -24,15 +27,61 @@ impl Run<'_> {
         let installation = self.installation(cloud, &record.id, floating_network.as_deref());
         let objects = self.plan.objects(&installation.await?)?;
         if is_resumed {
-            // The files may have been edited since.
-            claim::admit(local, &objects).await?;
-        }
-        for object in &objects {
-            local.apply(&object.value).await?;
+            self.apply_again(local, &objects).await?;
+        } else {
+            for object in &objects {
+                local.apply(&object.value).await?;
+            }
         }
         self.progress
             .done(Step::Create, format!("applied {} objects", objects.len()));
 
+        record.servers = tokio::select! {
+            servers = self.build(local, cloud, &record) => servers?,
+            error = self.watch_over(local, cloud, &record.id) => return Err(error),
+        };
+        self.progress.done(Step::Create, "all machines are ready");
+
+        if self.options.pivot {
+            record.advance(Stage::Copying, &self.store).await?;
+            pivot::pause(local).await?;
+        }
+        Ok(record)
+    }
+
+    /// The files may have been edited since the last run. None is applied unless all can be.
+    async fn apply_again(&self, local: &ApiClient, objects: &[Object]) -> Result<(), Error> {
+        let mut to_replace = Vec::new();
+        for object in objects {
+            match claim::admit(local, object).await {
+                Err(Error::Rejected { .. })
+                    if object.value["kind"] == "OpenStackMachineTemplate" =>
+                {
+                    // If it passes as a new template, only its immutability was in the way.
+                    let mut renamed = object.clone();
+                    let name = json!({"metadata": {"name": "capo-boot-trial"}});
+                    machinery::patch::merge(&mut renamed.value, &name);
+                    claim::admit(local, &renamed).await?;
+                    to_replace.push(&object.value);
+                }
+                admitted => admitted?,
+            }
+        }
+        for object in objects {
+            match to_replace.contains(&&object.value) {
+                true => mend::replace_template(local, &self.cluster, &object.value).await?,
+                false => local.apply(&object.value).await?,
+            }
+        }
+        self.clear_up(local, objects).await
+    }
+
+    async fn build(
+        &self,
+        local: &ApiClient,
+        cloud: &Cloud,
+        record: &Record,
+    ) -> Result<Servers, Error> {
         let infrastructure = readiness::until_infrastructure(local, &self.cluster).await;
         self.progress
             .done(Step::Create, "the network and the API endpoint exist");
@@ -40,13 +89,6 @@ impl Run<'_> {
         let equipped = self.equip(local, cloud, &record.id, infrastructure);
         tokio::try_join!(machines, equipped)?;
         // Time has passed if the equipping ended last.
-        record.servers = readiness::until_settled(local, &self.cluster).await;
-        self.progress.done(Step::Create, "all machines are ready");
-
-        if self.pivot {
-            record.advance(Stage::Copying, &self.store).await?;
-            pivot::pause(local).await?;
-        }
-        Ok(record)
+        Ok(readiness::until_settled(local, &self.cluster).await)
     }
 }

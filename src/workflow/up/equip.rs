@@ -44,7 +44,7 @@ impl Run<'_> {
             install_stage(Stage::Later),
             self.install_providers(&cluster)
         )?;
-        if self.pivot {
+        if self.options.pivot {
             // Last, because an add-on may have brought a cert-manager.
             providers::mark_cert_manager(&cluster).await?;
         }
@@ -60,7 +60,7 @@ impl Run<'_> {
         let report = self.progress.report(step);
         let local = local.reporting(report.clone());
         let kubeconfig = readiness::until_kubeconfig(&local, &self.cluster).await;
-        let cluster = ApiClient::new(&kubeconfig, report).await?;
+        let cluster = ApiClient::new(&kubeconfig, self.egress(), report).await?;
         cluster.until_answering().await?;
         self.directory.write(Auth::Kubeconfig, &kubeconfig)?;
         self.progress.done(
@@ -88,7 +88,8 @@ impl Run<'_> {
                 let report = self.progress.report(Step::Equip);
                 report(format!("Helm to install {}", release.name));
                 let log = self.directory.logs().join("helm.log");
-                let installed = helm::install(release, kubeconfig, &log, &report).await;
+                let installed =
+                    helm::install(release, kubeconfig, &log, self.egress(), &report).await;
                 installed.map_err(|error| failed(error.into()))?
             }
         };
@@ -98,7 +99,7 @@ impl Run<'_> {
     }
 
     async fn install_providers(&self, cluster: &ApiClient) -> Result<(), Error> {
-        if self.pivot {
+        if self.options.pivot {
             let cluster = cluster.reporting(self.progress.report(Step::Providers));
             providers::install(&cluster).await?;
             providers::until_running(&cluster).await;

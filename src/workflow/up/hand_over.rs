@@ -1,5 +1,7 @@
 //! Makes the cluster its own manager.
 
+use std::sync::Arc;
+
 use capi::ApiClient;
 use capi::pivot::Cargo;
 use capi::readiness::{self, Servers};
@@ -28,7 +30,14 @@ impl Run<'_> {
         cluster.apply(&record.config_map()).await?;
         cargo.resume(&cluster).await?;
 
-        let servers = readiness::until_settled(&cluster, &self.cluster).await;
+        // The copies have no status, so everything looks broken until it has been looked at.
+        let report = self.progress.report(Step::Pivot);
+        let observing = cluster.reporting(Arc::new(move |awaited| {
+            report(format!(
+                "the cluster's controllers to take stock ({awaited})"
+            ));
+        }));
+        let servers = readiness::until_settled(&observing, &self.cluster).await;
         for name in vanished(&record.servers, &servers)? {
             self.progress
                 .warn(format!("the cluster has removed {name} since the pivot"));

@@ -95,3 +95,19 @@ fn a_cycle_is_named() {
             .ends_with("Machine a, Machine b")
     );
 }
+
+#[test]
+fn the_parts_of_a_machine_that_was_never_created_stay() {
+    let part = |name, owner_kind: &str| {
+        let mut part = object("OpenStackMachine", name, &["owner"], Value::Null);
+        part.object.owner_references_mut()[0].kind = owner_kind.to_owned();
+        part
+    };
+    let owner = object("Machine", "owner", &[], Value::Null);
+    let moved = names(vec![
+        owner,
+        part("claimed", "Machine"),
+        part("left", "MachineSet"),
+    ]);
+    assert_eq!(moved, [["owner"], ["claimed"]]);
+}

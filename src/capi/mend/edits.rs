@@ -1,0 +1,108 @@
+//! What is left of a mistake that the user has fixed between two runs.
+
+use kube::ResourceExt;
+use kube::api::DynamicObject;
+use serde_json::Value;
+
+use super::{has_joined, is_control_plane, replaceable};
+use crate::api::{Scope, Snapshot, applied_at};
+use crate::object::{Known, is_outdated, text};
+use crate::{ApiClient, ApiError, ClusterRef};
+
+const CLONED_FROM: &str = "cluster.x-k8s.io/cloned-from-name";
+const GROUP_LABEL: &str = "cluster.x-k8s.io/deployment-name";
+
+/// How a machine names each of its parts, the part's kind, and the kind that it is cloned from.
+const PARTS: [(&str, Known, Known); 2] = [
+    (
+        "/spec/infrastructureRef/name",
+        Known::OpenStackMachine,
+        Known::OpenStackMachineTemplate,
+    ),
+    (
+        "/spec/bootstrap/configRef/name",
+        Known::KubeadmConfig,
+        Known::KubeadmConfigTemplate,
+    ),
+];
+
+/// A node group that an earlier run applied, and that the files no longer have.
+pub struct Leftover {
+    pub name: String,
+    pub has_nodes: bool,
+}
+
+/// Waits for a control-plane machine that never joined and no longer matches its spec. A rollout
+/// would wait for ever for that machine to be healthy.
+pub async fn until_outdated(api: &ApiClient, cluster: &ClusterRef) -> String {
+    let scopes = [Known::Cluster, Known::Machine].map(|kind| Scope::of(cluster, kind));
+    api.until_found(&scopes, |snapshot| {
+        let mut machines = replaceable(snapshot);
+        let outdated = machines.find(|machine| is_control_plane(machine) && is_outdated(machine));
+        outdated.map(ResourceExt::name_any)
+    })
+    .await
+}
+
+/// The machines that never joined and whose template has since been edited under the same name,
+/// which Cluster API takes no notice of.
+pub async fn made_before_an_edit(api: &ApiClient, cluster: &ClusterRef) -> Vec<String> {
+    let parts = PARTS
+        .iter()
+        .flat_map(|&(_, part, template)| [part, template]);
+    let kinds = parts.chain([Known::Cluster, Known::Machine]);
+    let scopes: Vec<_> = kinds.map(|kind| Scope::of(cluster, kind)).collect();
+    api.until(&scopes, |snapshot| Ok(stale(snapshot))).await
+}
+
+pub(super) fn stale(snapshot: &Snapshot) -> Vec<String> {
+    let is_stale = |machine: &DynamicObject, (pointer, part, template)| {
+        let part = snapshot.named(part, text(&machine.data, pointer)?)?;
+        let template = snapshot.named(template, part.annotations().get(CLONED_FROM)?)?;
+        Some(part.metadata.creation_timestamp.as_ref()? < applied_at(template)?)
+    };
+    replaceable(snapshot)
+        .filter(|machine| {
+            PARTS
+                .iter()
+                .any(|&part| is_stale(machine, part) == Some(true))
+        })
+        .map(ResourceExt::name_any)
+        .collect()
+}
+
+pub async fn removed_groups(
+    api: &ApiClient,
+    cluster: &ClusterRef,
+    wanted: &[&Value],
+) -> Vec<Leftover> {
+    let scopes = [Known::MachineDeployment, Known::Machine].map(|kind| Scope::of(cluster, kind));
+    let is_wanted = |name: &str| {
+        let mut wanted = wanted.iter();
+        wanted.any(|o| o["kind"] == "MachineDeployment" && o["metadata"]["name"] == name)
+    };
+    api.until(&scopes, |snapshot| {
+        let ours = snapshot.all(Known::MachineDeployment);
+        let names = ours.filter_map(|group| applied_at(group).map(|_| group.name_any()));
+        let leftovers = names.filter(|name| !is_wanted(name)).map(|name| Leftover {
+            has_nodes: snapshot
+                .all(Known::Machine)
+                .any(|m| has_joined(m) && m.labels().get(GROUP_LABEL) == Some(&name)),
+            name,
+        });
+        Ok(leftovers.collect())
+    })
+    .await
+}
+
+/// Applies an OpenStackMachineTemplate in place of the one of its name, which cannot be edited.
+pub async fn replace_template(
+    api: &ApiClient,
+    cluster: &ClusterRef,
+    template: &Value,
+) -> Result<(), ApiError> {
+    let name = text(template, "/metadata/name").ok_or(ApiError::Anonymous)?;
+    api.delete(Known::OpenStackMachineTemplate, &cluster.namespace, name)
+        .await?;
+    api.apply(template).await
+}
