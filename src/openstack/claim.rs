@@ -1,144 +1,137 @@
-//! The names that CAPO gives a cluster's resources. It adopts whatever already bears them.
+//! What the claim proves about resources that a kill left without our ID.
+//!
+//! It says that at one time nothing bore the cluster's names. That makes a bare resource ours only
+//! if CAPO was asked for it, it looks as CAPO makes it, it is no older than the claim, and nobody
+//! else has used the names since.
 
-use futures::future::{try_join, try_join_all};
+use futures::future::try_join_all;
+use jiff::{SignedDuration, Timestamp};
+use reqwest::Method;
+use serde_json::{Value, json};
 
-use crate::{Cloud, Error, Resource, ResourceKind, Service};
+use crate::item::Item;
+use crate::project::Project;
+use crate::{Cloud, Error, Names, Resource, ResourceKind, mark};
 
-/// Kubernetes makes a name from at most 58 characters of a base and 5 of this alphabet.
-const RANDOM_ALPHABET: &str = "bcdfghjklmnpqrstvwxz2456789";
-const RANDOM_LENGTH: usize = 5;
-const LONGEST_BASE: usize = 58;
+/// Times are rounded down to seconds, and the cloud's hosts may differ a little.
+const CLOCK_SLACK: SignedDuration = SignedDuration::from_secs(2);
 
 #[derive(Clone, Debug)]
 pub struct Claim {
-    pub namespace: String,
-    pub cluster: String,
-    /// The names of the objects that machines are named after, such as `demo-md-0`.
-    /// A trailing hyphen is ignored.
-    pub server_prefixes: Vec<String>,
+    pub names: Names,
+    /// When [`Cloud::namesakes`] found nothing, by [`Cloud::now`].
+    pub proven_at: Timestamp,
+    /// The spec of the OpenStackCluster that the local CAPO has been working on, if any. Without
+    /// it, the claim reaches only the machines' ports, trunks and disks.
+    pub cluster_spec: Option<Value>,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Mended {
+    pub tagged: Vec<Resource>,
+    /// What bears the cluster's names and is not ours. If there is any, nothing was tagged.
+    pub strangers: Vec<Resource>,
 }
 
 impl Claim {
-    fn exact_names(&self) -> Vec<(ResourceKind, String)> {
-        let cluster = format!("{}-{}", self.namespace, self.cluster);
-        let network = format!("k8s-clusterapi-cluster-{cluster}");
-        let group = |role| {
-            (
-                ResourceKind::SecurityGroup,
-                format!("k8s-cluster-{cluster}-secgroup-{role}"),
-            )
-        };
-        vec![
-            (ResourceKind::Network, network.clone()),
-            (ResourceKind::Subnet, network.clone()),
-            (ResourceKind::Router, network.clone()),
-            (ResourceKind::LoadBalancer, format!("{network}-kubeapi")),
-            group("controlplane"),
-            group("worker"),
-            group("bastion"),
-        ]
+    /// Whether the item shows that someone else has built on these names.
+    fn is_rival(&self, item: &Item, id: &str) -> bool {
+        let ids = mark::ids(item);
+        // These two get their tags in the request that creates them.
+        let is_never_bare = matches!(item.kind, ResourceKind::Server | ResourceKind::LoadBalancer);
+        self.names.cover(item) && !ids.contains(id) && (is_never_bare || !ids.is_empty())
     }
 
-    fn covers_server(&self, name: &str) -> bool {
-        name.strip_suffix("-bastion") == Some(&self.cluster)
-            || self
-                .server_prefixes
-                .iter()
-                .any(|prefix| is_named_after(name, prefix.trim_end_matches('-')))
+    pub(crate) fn is_contested(&self, project: &Project, id: &str) -> bool {
+        project.items.iter().any(|item| self.is_rival(item, id))
     }
-}
 
-/// Whether `name` is `owner`, or was generated from it in any number of steps.
-fn is_named_after(mut name: &str, owner: &str) -> bool {
-    let is_random = |text: &str| {
-        text.chars()
-            .all(|character| RANDOM_ALPHABET.contains(character))
-    };
-    while name != owner {
-        let split = name
-            .len()
-            .checked_sub(RANDOM_LENGTH)
-            .and_then(|at| name.split_at_checked(at));
-        let Some((base, _)) = split.filter(|(_, suffix)| is_random(suffix)) else {
-            return false;
-        };
-        if base.len() == LONGEST_BASE && owner.starts_with(base) {
-            return true;
-        }
-        name = match base.rsplit_once('-') {
-            Some((parent, "")) => parent,
-            // The cut fell within the parent's own random part.
-            Some((parent, rest)) if base.len() == LONGEST_BASE && is_random(rest) => parent,
-            _ if base.len() == LONGEST_BASE => base,
-            _ => return false,
-        };
+    pub(crate) fn is_predated_by(&self, item: &Item) -> bool {
+        let age = |created| self.proven_at.duration_since(created);
+        item.created().is_some_and(|time| age(time) > CLOCK_SLACK)
     }
-    true
+
+    /// CAPO sets all tags at once, so a resource with any tag was not left bare.
+    pub(crate) fn admits(&self, item: &Item) -> bool {
+        item.texts("tags").next().is_none()
+            && mark::ids(item).is_empty()
+            && !self.is_predated_by(item)
+    }
+
+    /// Whether CAPO creates this kind for the cluster, or takes what the spec names.
+    fn builds(&self, kind: ResourceKind) -> Option<bool> {
+        let spec = self.cluster_spec.as_ref()?;
+        let builds_network = !spec["managedSubnets"][0].is_null();
+        Some(match kind {
+            ResourceKind::Network | ResourceKind::Subnet => builds_network,
+            ResourceKind::Router => builds_network && spec["router"].is_null(),
+            ResourceKind::SecurityGroup => !spec["managedSecurityGroups"].is_null(),
+            _ => true,
+        })
+    }
+
+    /// Whether the item is a part of the cluster as a whole that CAPO made and never tagged.
+    pub(crate) fn proves_part(&self, item: &Item, project: &Project) -> bool {
+        let is_described = mark::capo_cluster(item) == Some(&self.names.qualified());
+        // CAPO looks before it creates, so of two with one name it made at most one.
+        let is_alone = || {
+            let mut twins = project.all(item.kind).filter(|it| it.name() == item.name());
+            self.names.cover(item) && twins.nth(1).is_none()
+        };
+        let is_as_made = match item.kind {
+            ResourceKind::Network => item.description().is_empty() && is_alone(),
+            ResourceKind::Subnet | ResourceKind::Router => is_described && is_alone(),
+            ResourceKind::SecurityGroup => {
+                item.description() == "Cluster API managed group" && is_alone()
+            }
+            ResourceKind::FloatingIp => is_described,
+            _ => false,
+        };
+        is_as_made && self.admits(item) && self.builds(item.kind) == Some(true)
+    }
 }
 
 impl Cloud {
-    /// What the project already holds under this cluster's names.
-    pub async fn namesakes(&self, claim: &Claim) -> Result<Vec<Resource>, Error> {
-        let mut names = claim.exact_names();
-        if !self.offers(Service::LoadBalancer) {
-            names.retain(|(kind, _)| *kind != ResourceKind::LoadBalancer);
+    /// Tags the networks, subnets, routers, security groups and floating IPs that a kill left bare.
+    /// Call it before CAPO runs again, which would take over a stranger's.
+    pub async fn mend(&self, claim: &Claim, id: &str) -> Result<Mended, Error> {
+        let project = self.project(&ResourceKind::NAMED).await?;
+        let is_stranger = |item: &&Item| {
+            let would_be_adopted = claim.names.cover(item)
+                && claim.builds(item.kind) != Some(false)
+                && !mark::ids(item).contains(id)
+                && !claim.proves_part(item, &project);
+            would_be_adopted || claim.is_rival(item, id)
+        };
+        let strangers = project.items.iter().filter(is_stranger);
+        let strangers: Vec<_> = strangers.map(Item::resource).collect();
+        if !strangers.is_empty() {
+            let tagged = Vec::new();
+            return Ok(Mended { tagged, strangers });
         }
-        // An administrator sees every project's, and anyone sees shared networks.
-        let project = ("project_id", self.identity().project_id.as_str());
-        let named = names.iter().map(|(kind, name)| async move {
-            self.resources(*kind, &[("name", name), project]).await
-        });
-        let (named, servers) = try_join(
-            try_join_all(named),
-            self.resources(ResourceKind::Server, &[]),
-        )
-        .await?;
-        let servers = servers
+
+        let spec = claim.cluster_spec.as_ref();
+        let wanted = spec.and_then(|spec| spec["tags"].as_array());
+        let mut tags: Vec<_> = wanted
             .into_iter()
-            .filter(|server| claim.covers_server(&server.name));
-        Ok(named.into_iter().flatten().chain(servers).collect())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::is_named_after;
-
-    /// What Kubernetes' name generator does with `owner-`.
-    fn generate(owner: &str, random: &str) -> String {
-        format!("{owner}-")
-            .chars()
-            .take(58)
-            .chain(random.chars())
-            .collect()
+            .flatten()
+            .filter_map(Value::as_str)
+            .collect();
+        tags.push(id);
+        tags.sort_unstable();
+        tags.dedup();
+        let bare = project.items.iter();
+        let bare = bare.filter(|item| claim.proves_part(item, &project));
+        let tagged = try_join_all(
+            bare.map(async |item| self.set_tags(item, &tags).await.map(|()| item.resource())),
+        );
+        let tagged = tagged.await?;
+        Ok(Mended { tagged, strangers })
     }
 
-    #[test]
-    fn generated_names_of_every_length_are_recognised() {
-        for length in 1..=63 {
-            let owner = "a".repeat(length);
-            let set = generate(&owner, "x7k2p");
-            let machine = generate(&set, "bq9zt");
-            for name in [&owner, &set, &machine] {
-                assert!(is_named_after(name, &owner), "{name}");
-                assert!(!is_named_after(name, &"e".repeat(length)), "{name}");
-            }
-        }
-    }
-
-    #[test]
-    fn a_neighbours_servers_are_not() {
-        for name in [
-            "demo-2-control-plane-x7k2p",
-            "demo-md-0-x7k2p-bq9zt",
-            "demo2-x7k2p",
-            "demo-stage",
-            "demox7k2p",
-            "demo-ééé",
-            "",
-        ] {
-            assert!(!is_named_after(name, "demo"), "{name}");
-        }
-        assert!(!is_named_after("demo-md-01-x7k2p-bq9zt", "demo-md-0"));
+    /// For Neutron's resources.
+    pub(crate) async fn set_tags(&self, item: &Item, tags: &[&str]) -> Result<(), Error> {
+        let request = self.request_to(item, Method::PUT, "/tags", Some(json!({"tags": tags})))?;
+        self.send(&request).await.map(drop)
     }
 }

@@ -3,7 +3,10 @@
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
+use std::time::Instant;
 
+use jiff::Timestamp;
+use reqwest::Method;
 use reqwest::header::{HeaderMap, HeaderValue};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -11,11 +14,13 @@ use serde_json::Value;
 use tokio::sync::Mutex;
 
 use crate::catalog::{self, Catalog};
-use crate::transport::{Request, Transport};
-use crate::{Credentials, Error, Resource, ResourceKind, Service};
+use crate::transport::{Reply, Request, Transport};
+use crate::{Credentials, Error, Service};
 
 /// The first version of Nova's API with server tags.
 const NOVA_MICROVERSION: &str = "2.26";
+/// How often one call may get a new token, and one listing may start over.
+const FRESH_STARTS: u32 = 8;
 
 /// An authenticated client. Clones share its connections and token.
 #[derive(Clone)]
@@ -27,6 +32,8 @@ struct Session {
     identity: Identity,
     catalog: Catalog,
     token: Mutex<HeaderValue>,
+    /// The time of the login, by the cloud's clock and by ours.
+    login: Option<(Timestamp, Instant)>,
 }
 
 /// The project and region that the credentials lead to, however they were written.
@@ -56,7 +63,7 @@ impl Cloud {
     /// Authenticates, and checks that the region has Nova and Neutron.
     pub async fn connect(credentials: &Credentials) -> Result<Self, Error> {
         let transport = Transport::new(credentials)?;
-        let (token, details) = authenticate(&transport, credentials).await?;
+        let (token, details, date) = authenticate(&transport, credentials, false).await?;
         let catalog = Catalog::new(
             &details.catalog,
             credentials.region(),
@@ -74,11 +81,19 @@ impl Cloud {
             identity,
             catalog,
             token: Mutex::new(token),
+            login: date.map(|date| (date, Instant::now())),
         })))
     }
 
     pub fn identity(&self) -> &Identity {
         &self.0.identity
+    }
+
+    /// By the cloud's clock, which dates its resources, and never ahead of it.
+    pub fn now(&self) -> Timestamp {
+        let login = self.0.login;
+        let now = login.and_then(|(date, then)| date.checked_add(then.elapsed()).ok());
+        now.unwrap_or_else(Timestamp::now)
     }
 
     /// Whether the catalog lists the service for our region and interface.
@@ -105,7 +120,7 @@ impl Cloud {
         request: &Request,
         key: &str,
     ) -> Result<T, Error> {
-        member(request, &self.call(request).await?, key)
+        member(request, &request.decode(&self.send(request).await?)?, key)
     }
 
     /// Every item under `key`, from all pages.
@@ -114,66 +129,55 @@ impl Cloud {
         mut request: Request,
         key: &str,
     ) -> Result<Vec<T>, Error> {
+        let first_page = request.url.clone();
         let mut items = Vec::new();
-        let mut seen = BTreeSet::new();
+        let mut markers = BTreeSet::new();
+        let mut starts = 0..FRESH_STARTS;
         loop {
-            let page = self.call(&request).await?;
+            let reply = self.send(&request).await;
+            request.url = first_page.clone();
+            let page: Value = match reply {
+                // The item that marks the page has been deleted meanwhile.
+                Err(Error::Status {
+                    status: 400 | 404, ..
+                }) if !markers.is_empty() && starts.next().is_some() => {
+                    items.clear();
+                    markers.clear();
+                    continue;
+                }
+                reply => request.decode(&reply?)?,
+            };
             items.extend(member::<Vec<T>>(&request, &page, key)?);
             let Some(marker) = next_page(&page, key) else {
                 return Ok(items);
             };
-            if !seen.insert(marker.clone()) {
+            request.url.query_pairs_mut().append_pair("marker", &marker);
+            if !markers.insert(marker) {
                 return Err(request.malformed("its pages form a loop"));
             }
-            let filters = request.url.query_pairs().into_owned();
-            let filters: Vec<_> = filters.filter(|(name, _)| name != "marker").collect();
-            request
-                .url
-                .query_pairs_mut()
-                .clear()
-                .extend_pairs(filters)
-                .append_pair("marker", &marker);
         }
     }
 
-    pub(crate) async fn resources(
-        &self,
-        kind: ResourceKind,
-        query: &[(&str, &str)],
-    ) -> Result<Vec<Resource>, Error> {
-        let (service, path, key) = kind.collection();
-        let items: Vec<Named> = self.list(self.request(service, path, query)?, key).await?;
-        let resource = |item: Named| Resource {
-            kind,
-            id: item.id,
-            name: item.name.unwrap_or_default(),
-        };
-        Ok(items.into_iter().map(resource).collect())
-    }
-
-    async fn call(&self, request: &Request) -> Result<Value, Error> {
-        let transport = &self.0.transport;
-        let token = self.0.token.lock().await.clone();
-        let reply = match transport
-            .send(request, &headers(request.service, &token))
-            .await
-        {
-            Err(Error::Status { status: 401, .. }) => {
-                let token = self.renew(&token).await?;
-                transport
-                    .send(request, &headers(request.service, &token))
-                    .await
+    /// Sends the request, with a new token if ours has expired or been revoked.
+    pub(crate) async fn send(&self, request: &Request) -> Result<Reply, Error> {
+        let mut token = self.0.token.lock().await.clone();
+        let mut renewals = 0..FRESH_STARTS;
+        loop {
+            let headers = headers(request, &token);
+            match self.0.transport.send(request, &headers).await {
+                Err(Error::Status { status: 401, .. }) if renewals.next().is_some() => {
+                    token = self.renew(&token).await?;
+                }
+                outcome => return outcome,
             }
-            outcome => outcome,
-        };
-        request.decode(&reply?)
+        }
     }
 
     /// Calls that fail together share one new token.
     async fn renew(&self, expired: &HeaderValue) -> Result<HeaderValue, Error> {
         let mut token = self.0.token.lock().await;
         if *token == *expired {
-            *token = authenticate(&self.0.transport, &self.0.credentials)
+            *token = authenticate(&self.0.transport, &self.0.credentials, true)
                 .await?
                 .0;
         }
@@ -184,11 +188,11 @@ impl Cloud {
 async fn authenticate(
     transport: &Transport,
     credentials: &Credentials,
-) -> Result<(HeaderValue, Token), Error> {
-    let request = Request {
-        body: Some(credentials.auth.token_request()),
-        ..Request::new(Service::Identity, credentials.keystone_url(), "auth/tokens")
-    };
+    is_renewal: bool,
+) -> Result<(HeaderValue, Token, Option<Timestamp>), Error> {
+    let mut request = Request::new(Service::Identity, credentials.keystone_url(), "auth/tokens")
+        .with(Method::POST, Some(credentials.auth.token_request()));
+    request.awaits_host = is_renewal;
     let reply = match transport.send(&request, &HeaderMap::new()).await {
         Err(
             error @ Error::Status {
@@ -205,7 +209,8 @@ async fn authenticate(
     let token = reply.headers.get("x-subject-token").cloned();
     let mut token = token.ok_or_else(|| request.malformed("it has no token"))?;
     token.set_sensitive(true);
-    Ok((token, member(&request, &request.decode(&reply)?, "token")?))
+    let details = member(&request, &request.decode(&reply)?, "token")?;
+    Ok((token, details, reply.date()))
 }
 
 /// Keystone answers 404 to an unknown application credential, as any server does to a wrong URL.
@@ -215,14 +220,18 @@ async fn is_rejection(error: &Error, transport: &Transport, credentials: &Creden
         || transport.send(&version, &HeaderMap::new()).await.is_ok()
 }
 
-fn headers(service: Service, token: &HeaderValue) -> HeaderMap {
+fn headers(request: &Request, token: &HeaderValue) -> HeaderMap {
     let mut headers = HeaderMap::new();
     headers.insert("x-auth-token", token.clone());
-    if service == Service::Compute {
-        headers.insert(
+    let (name, version) = match request.service {
+        Service::Compute => (
             "x-openstack-nova-api-version",
-            HeaderValue::from_static(NOVA_MICROVERSION),
-        );
+            request.microversion.or(Some(NOVA_MICROVERSION)),
+        ),
+        _ => ("openstack-api-version", request.microversion),
+    };
+    if let Some(version) = version {
+        headers.insert(name, HeaderValue::from_static(version));
     }
     headers
 }

@@ -58,6 +58,13 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn status(&self) -> Option<u16> {
+        match self {
+            Self::Status { status, .. } => Some(*status),
+            _ => None,
+        }
+    }
+
     /// Whether the user's input must change before another try can succeed.
     pub fn is_bad_input(&self) -> bool {
         matches!(
@@ -82,7 +89,7 @@ fn advice(service: Service, status: u16) -> &'static str {
         (_, 429 | 500..) => "; the cloud is busy or failing, so try again later",
         (Service::Identity, _) => "; check that auth_url is the URL of Keystone v3",
         (_, 401 | 403) => "; check the roles and access rules of the credentials",
-        (_, 409 | 413) => "; check the project's quota",
+        (_, 413) => "; check the project's quota",
         _ => "",
     }
 }

@@ -1,9 +1,10 @@
-//! Neutron: networks and floating IPs.
+//! Neutron: finding networks.
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::{Cloud, Error, Resource, ResourceKind, Service};
+use crate::item::Item;
+use crate::{Cloud, Error, Resource, ResourceKind};
 
 /// CAPO's `NetworkParam`.
 #[derive(Deserialize)]
@@ -26,16 +27,9 @@ struct NetworkFilter {
     not_tags_any: Vec<String>,
 }
 
-#[derive(Deserialize)]
-struct FloatingIp {
-    floating_ip_address: String,
-    description: Option<String>,
-}
-
 impl Cloud {
     pub async fn external_networks(&self) -> Result<Vec<Resource>, Error> {
-        self.resources(ResourceKind::Network, &[("router:external", "true")])
-            .await
+        self.networks(&[("router:external", "true")]).await
     }
 
     /// The networks that match CAPO's `NetworkParam`: `{id}` or `{filter}`.
@@ -59,34 +53,11 @@ impl Cloud {
         if query.is_empty() {
             return Err(Error::NetworkParam("both are empty".to_owned()));
         }
-        self.resources(ResourceKind::Network, &query).await
+        self.networks(&query).await
     }
 
-    /// The address of the project's floating IP with this description, allocated if there is none.
-    pub async fn ensure_floating_ip(
-        &self,
-        network_id: &str,
-        description: &str,
-    ) -> Result<String, Error> {
-        let query = [
-            ("description", description),
-            ("project_id", &self.identity().project_id),
-        ];
-        let request = self.request(Service::Network, "floatingips", &query)?;
-        let existing: Vec<FloatingIp> = self.list(request, "floatingips").await?;
-        // Neutron's database may match without regard to case.
-        let ours = existing
-            .into_iter()
-            .filter(|ip| ip.description.as_deref() == Some(description));
-        if let Some(address) = ours.map(|ip| ip.floating_ip_address).min() {
-            return Ok(address);
-        }
-
-        let mut request = self.request(Service::Network, "floatingips", &[])?;
-        request.body = Some(json!({
-            "floatingip": {"floating_network_id": network_id, "description": description},
-        }));
-        let created: FloatingIp = self.fetch(&request, "floatingip").await?;
-        Ok(created.floating_ip_address)
+    async fn networks(&self, query: &[(&str, &str)]) -> Result<Vec<Resource>, Error> {
+        let items = self.items(ResourceKind::Network, query).await?;
+        Ok(items.iter().map(Item::resource).collect())
     }
 }

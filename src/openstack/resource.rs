@@ -2,58 +2,116 @@
 
 use std::fmt;
 
+use serde::Serialize;
+
 use crate::Service;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Resource {
     pub kind: ResourceKind,
-    pub id: String,
+    /// For a floating IP, its address.
     pub name: String,
+    pub id: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// In the order in which they are shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub enum ResourceKind {
-    Network,
-    Subnet,
-    Router,
-    SecurityGroup,
-    LoadBalancer,
     Server,
+    LoadBalancer,
+    FloatingIp,
+    Trunk,
+    Port,
+    SecurityGroup,
+    Router,
+    Subnet,
+    Network,
+    Volume,
+    Snapshot,
+    Backup,
 }
 
 impl ResourceKind {
-    /// The service, the path and the answer's key.
-    pub(crate) fn collection(self) -> (Service, &'static str, &'static str) {
+    pub(crate) const ALL: [Self; 12] = [
+        Self::Server,
+        Self::LoadBalancer,
+        Self::FloatingIp,
+        Self::Trunk,
+        Self::Port,
+        Self::SecurityGroup,
+        Self::Router,
+        Self::Subnet,
+        Self::Network,
+        Self::Volume,
+        Self::Snapshot,
+        Self::Backup,
+    ];
+
+    /// Those by which a cluster's name is taken.
+    pub(crate) const NAMED: [Self; 7] = [
+        Self::Server,
+        Self::LoadBalancer,
+        Self::FloatingIp,
+        Self::SecurityGroup,
+        Self::Router,
+        Self::Subnet,
+        Self::Network,
+    ];
+
+    pub(crate) fn service(self) -> Service {
         match self {
-            Self::Network => (Service::Network, "networks", "networks"),
-            Self::Subnet => (Service::Network, "subnets", "subnets"),
-            Self::Router => (Service::Network, "routers", "routers"),
-            Self::SecurityGroup => (Service::Network, "security-groups", "security_groups"),
-            Self::LoadBalancer => (
-                Service::LoadBalancer,
-                "lbaas/loadbalancers",
-                "loadbalancers",
-            ),
-            Self::Server => (Service::Compute, "servers", "servers"),
+            Self::Server => Service::Compute,
+            Self::LoadBalancer => Service::LoadBalancer,
+            Self::Volume | Self::Snapshot | Self::Backup => Service::Volume,
+            _ => Service::Network,
+        }
+    }
+
+    /// The collection's path, and the key of one item in a request or an answer.
+    pub(crate) fn collection(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Server => ("servers", "server"),
+            Self::LoadBalancer => ("lbaas/loadbalancers", "loadbalancer"),
+            Self::FloatingIp => ("floatingips", "floatingip"),
+            Self::Trunk => ("trunks", "trunk"),
+            Self::Port => ("ports", "port"),
+            Self::SecurityGroup => ("security-groups", "security_group"),
+            Self::Router => ("routers", "router"),
+            Self::Subnet => ("subnets", "subnet"),
+            Self::Network => ("networks", "network"),
+            Self::Volume => ("volumes", "volume"),
+            Self::Snapshot => ("snapshots", "snapshot"),
+            Self::Backup => ("backups", "backup"),
         }
     }
 }
 
 impl fmt::Display for ResourceKind {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Network => "network",
-            Self::Subnet => "subnet",
-            Self::Router => "router",
-            Self::SecurityGroup => "security group",
-            Self::LoadBalancer => "load balancer",
+        formatter.pad(match self {
             Self::Server => "server",
+            Self::LoadBalancer => "load balancer",
+            Self::FloatingIp => "floating IP",
+            Self::Trunk => "trunk",
+            Self::Port => "port",
+            Self::SecurityGroup => "security group",
+            Self::Router => "router",
+            Self::Subnet => "subnet",
+            Self::Network => "network",
+            Self::Volume => "volume",
+            Self::Snapshot => "snapshot",
+            Self::Backup => "backup",
         })
     }
 }
 
 impl fmt::Display for Resource {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} {} ({})", self.kind, self.name, self.id)
+        // Anyone in the project can choose a name, and a line break in one could forge a line.
+        match self.name.replace(char::is_control, " ").as_str() {
+            "" => write!(formatter, "{} {}", self.kind, self.id),
+            name => write!(formatter, "{} {name} ({})", self.kind, self.id),
+        }
     }
 }

@@ -1,3 +1,5 @@
+mod claim;
+mod faults;
 mod mock;
 
 use std::sync::Arc;
@@ -7,13 +9,13 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio_rustls::TlsAcceptor;
 
 use self::mock::{Mock, SECRET, credentials};
-use crate::{Claim, Cloud, Error, Identity, Resource, Server, Service};
+use crate::{Cloud, Error, Identity, Names, Resource, Server, Service};
 
 const CORE: [&str; 2] = ["compute", "network"];
 const NETWORKS: &str = "/network/v2.0/networks";
 
-fn claim() -> Claim {
-    Claim {
+fn demo() -> Names {
+    Names {
         namespace: "default".to_owned(),
         cluster: "demo".to_owned(),
         server_prefixes: vec!["demo-control-plane-".to_owned(), "demo-md-0".to_owned()],
@@ -79,7 +81,7 @@ async fn a_failed_connection_says_what_to_check() {
             .await
             .contains("no internal endpoint of Nova in region south")
     );
-    for faults in [vec![400], vec![404], vec![302], vec![503; 4]] {
+    for faults in [vec![400], vec![404], vec![302], vec![503; 12]] {
         mock.contents().faults = faults.into();
         assert!(
             !fail("", SECRET, "region_name: south")
@@ -87,116 +89,6 @@ async fn a_failed_connection_says_what_to_check() {
                 .contains(SECRET)
         );
     }
-}
-
-#[tokio::test]
-async fn namesakes_are_ours_by_project_and_whole_name() {
-    let mock = Mock::start(&["compute", "network", "load-balancer"]).await;
-    let named = [
-        (NETWORKS, "k8s-clusterapi-cluster-default-demo"),
-        (
-            "/network/v2.0/subnets",
-            "k8s-clusterapi-cluster-default-demo",
-        ),
-        (
-            "/network/v2.0/routers",
-            "k8s-clusterapi-cluster-default-demo",
-        ),
-        (
-            "/load-balancer/v2.0/lbaas/loadbalancers",
-            "k8s-clusterapi-cluster-default-demo-kubeapi",
-        ),
-        (
-            "/network/v2.0/security-groups",
-            "k8s-cluster-default-demo-secgroup-controlplane",
-        ),
-        (
-            "/network/v2.0/security-groups",
-            "k8s-cluster-default-demo-secgroup-worker",
-        ),
-        (
-            "/network/v2.0/security-groups",
-            "k8s-cluster-default-demo-secgroup-bastion",
-        ),
-        ("/compute/servers", "demo-bastion"),
-        ("/compute/servers", "demo-control-plane-x7k2p"),
-        ("/compute/servers", "demo-md-0-x7k2p-bq9zt"),
-    ];
-    for (path, name) in named {
-        mock.add(path, json!({"name": name.replace("demo", "demo-2")}));
-        if path != "/compute/servers" {
-            mock.add(path, json!({"name": name, "project_id": "theirs"}));
-        }
-    }
-    let cloud = mock.connect().await;
-    assert_eq!(cloud.namesakes(&claim()).await.unwrap(), []);
-    for (path, name) in named {
-        mock.add(path, json!({"name": name}));
-    }
-    assert_eq!(
-        names(cloud.namesakes(&claim()).await.unwrap()),
-        named.map(|(_, name)| name)
-    );
-}
-
-#[tokio::test]
-async fn calls_without_octavia_share_one_new_token() {
-    let mock = Mock::start(&CORE).await;
-    let cloud = mock.connect().await;
-    mock.contents().tokens = 10;
-    assert_eq!(cloud.namesakes(&claim()).await.unwrap(), []);
-    assert_eq!(mock.contents().tokens, 11);
-}
-
-#[tokio::test]
-async fn a_read_outlasts_a_brief_fault_but_not_a_lasting_one() {
-    let mock = Mock::start(&CORE).await;
-    mock.add(
-        NETWORKS,
-        json!({"name": "public", "router:external": "true"}),
-    );
-    let cloud = mock.connect().await;
-    mock.contents().faults = [503, 429, 500].into();
-    assert_eq!(names(cloud.external_networks().await.unwrap()), ["public"]);
-    mock.contents().faults = [503; 4].into();
-    let error = cloud.external_networks().await.unwrap_err().to_string();
-    assert!(
-        error.starts_with("Neutron answered 503 to GET") && error.contains("no luck"),
-        "{error}"
-    );
-}
-
-#[tokio::test]
-async fn a_floating_ip_is_allocated_once() {
-    let mock = Mock::start(&CORE).await;
-    let theirs =
-        json!({"description": "api", "project_id": "theirs", "floating_ip_address": "192.0.2.0"});
-    mock.add("/network/v2.0/floatingips", theirs);
-    let cloud = mock.connect().await;
-    mock.contents().faults = [200, 503].into();
-    let error = cloud.ensure_floating_ip("net", "api").await.unwrap_err();
-    assert!(
-        matches!(error, Error::Status { status: 503, .. }),
-        "{error}"
-    );
-    for (description, address) in [
-        ("api", "192.0.2.1"),
-        ("bastion", "192.0.2.2"),
-        ("api", "192.0.2.1"),
-    ] {
-        assert_eq!(
-            cloud.ensure_floating_ip("net", description).await.unwrap(),
-            address
-        );
-    }
-    let requests = &mock.contents().requests;
-    assert_eq!(
-        requests
-            .iter()
-            .filter(|request| request.starts_with("POST /network"))
-            .count(),
-        3
-    );
 }
 
 #[tokio::test]

@@ -1,29 +1,39 @@
 //! HTTP: trust, time-outs, retries, and failures put into words.
 
+mod retry;
+
 use std::error::Error as StdError;
 use std::time::Duration;
 use std::{io, iter};
 
-use reqwest::header::{ACCEPT, HeaderMap, RETRY_AFTER};
+use jiff::Timestamp;
+use jiff::fmt::rfc2822::DateTimeParser;
+use reqwest::header::{ACCEPT, DATE, HeaderMap, HeaderName, RETRY_AFTER};
 use reqwest::{Certificate, Client, Method, redirect};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use tokio::sync::Semaphore;
 use url::{Host, Url};
 
+pub(crate) use self::retry::{Retries, Setback};
 use crate::{Credentials, Error, Service};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
-const RETRIES: u32 = 3;
-const FIRST_PAUSE: Duration = Duration::from_millis(250);
-const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+const CONCURRENT_REQUESTS: usize = 16;
 const MAX_MESSAGE_CHARS: usize = 400;
 
 pub(crate) struct Request {
     pub(crate) service: Service,
     pub(crate) url: Url,
-    /// With a body it is a POST, and without one a GET.
+    pub(crate) method: Method,
     pub(crate) body: Option<Value>,
+    /// Of Nova's or Cinder's API, where the request needs a later one than our usual.
+    pub(crate) microversion: Option<&'static str>,
+    /// Whether sending it twice does no harm.
+    pub(crate) is_repeatable: bool,
+    /// Whether to wait for a host that takes no connection. One never reached may be mistyped.
+    pub(crate) awaits_host: bool,
 }
 
 pub(crate) struct Reply {
@@ -32,7 +42,10 @@ pub(crate) struct Reply {
     status: u16,
 }
 
-pub(crate) struct Transport(Client);
+pub(crate) struct Transport {
+    client: Client,
+    slots: Semaphore,
+}
 
 impl Request {
     pub(crate) fn new(service: Service, root: &Url, path: &str) -> Self {
@@ -41,25 +54,24 @@ impl Request {
         Self {
             service,
             url,
+            method: Method::GET,
             body: None,
+            microversion: None,
+            is_repeatable: true,
+            awaits_host: true,
         }
     }
 
-    fn method(&self) -> Method {
-        if self.body.is_some() {
-            Method::POST
-        } else {
-            Method::GET
+    pub(crate) fn with(self, method: Method, body: Option<Value>) -> Self {
+        Self {
+            method,
+            body,
+            ..self
         }
-    }
-
-    /// Asking twice for a token does no harm.
-    fn is_repeatable(&self) -> bool {
-        self.body.is_none() || self.service == Service::Identity
     }
 
     fn describe(&self) -> String {
-        format!("{} {}", self.method(), self.url)
+        format!("{} {}", self.method, self.url)
     }
 
     pub(crate) fn malformed(&self, problem: impl ToString) -> Error {
@@ -72,6 +84,29 @@ impl Request {
 
     pub(crate) fn decode<T: DeserializeOwned>(&self, reply: &Reply) -> Result<T, Error> {
         serde_json::from_slice(&reply.body).map_err(|error| self.malformed(error))
+    }
+}
+
+impl Reply {
+    /// When it was sent by the cloud's clock, rounded down to a second.
+    pub(crate) fn date(&self) -> Option<Timestamp> {
+        self.time(DATE)
+    }
+
+    fn time(&self, header: HeaderName) -> Option<Timestamp> {
+        let text = self.headers.get(header)?.as_bytes();
+        DateTimeParser::new().parse_timestamp(text).ok()
+    }
+
+    /// `Retry-After` is a number of seconds, or a date.
+    fn retry_after(&self) -> Option<Duration> {
+        match self.headers.get(RETRY_AFTER)?.to_str().ok()?.parse() {
+            Ok(seconds) => Some(Duration::from_secs(seconds)),
+            Err(_) => {
+                let now = self.date().unwrap_or_else(Timestamp::now);
+                self.time(RETRY_AFTER)?.duration_since(now).try_into().ok()
+            }
+        }
     }
 }
 
@@ -96,41 +131,50 @@ impl Transport {
         if is_loopback(credentials.keystone_url()) {
             builder = builder.no_proxy();
         }
-        builder.build().map(Self).map_err(failed)
+        Ok(Self {
+            client: builder.build().map_err(failed)?,
+            slots: Semaphore::new(CONCURRENT_REQUESTS),
+        })
     }
 
-    /// Returns a successful reply. A request that is safe to repeat outlasts a brief fault.
+    /// Returns a successful reply, after as many tries as are safe and have a chance.
     pub(crate) async fn send(
         &self,
         request: &Request,
         headers: &HeaderMap,
     ) -> Result<Reply, Error> {
-        let mut retries = 0;
+        let mut retries = Retries::new();
         loop {
-            let (error, pause) = match self.send_once(request, headers).await {
+            let (error, setback, pause) = match self.send_once(request, headers).await {
                 Ok(reply) if (200..300).contains(&reply.status) => return Ok(reply),
-                Ok(reply) => (status_error(request, &reply), retry_after(&reply)),
-                Err(error) => (connection_error(request, &error), None),
+                Ok(reply) => {
+                    let pause = reply.retry_after();
+                    let setback = Setback::of_status(reply.status, pause.is_some());
+                    (status_error(request, &reply), setback, pause)
+                }
+                Err(cause) => {
+                    let error = connection_error(request, &cause);
+                    let setback = match error {
+                        Error::Untrusted { .. } => Setback::Final,
+                        _ if cause.is_connect() => Setback::NoConnection,
+                        _ if cause.is_timeout() => Setback::Silence,
+                        _ => Setback::Uncertain,
+                    };
+                    (error, setback, None)
+                }
             };
-            let may_pass = matches!(
-                error,
-                Error::Unreachable { .. }
-                    | Error::Status {
-                        status: 429 | 500 | 502..=504,
-                        ..
-                    }
-            );
-            if !may_pass || !request.is_repeatable() || retries == RETRIES {
+            if !retries.allow(request, setback) {
                 return Err(error);
             }
-            let pause = pause.unwrap_or(FIRST_PAUSE * 2_u32.pow(retries));
-            tokio::time::sleep(pause.min(LONGEST_PAUSE)).await;
-            retries += 1;
+            retries.pause(pause).await;
         }
     }
 
     async fn send_once(&self, request: &Request, headers: &HeaderMap) -> reqwest::Result<Reply> {
-        let mut builder = self.0.request(request.method(), request.url.clone());
+        let _slot = self.slots.acquire().await;
+        let mut builder = self
+            .client
+            .request(request.method.clone(), request.url.clone());
         if let Some(body) = &request.body {
             builder = builder.json(body);
         }
@@ -154,17 +198,6 @@ fn is_loopback(url: &Url) -> bool {
         Some(Host::Ipv6(address)) => address.is_loopback(),
         None => false,
     }
-}
-
-fn retry_after(reply: &Reply) -> Option<Duration> {
-    let seconds = reply
-        .headers
-        .get(RETRY_AFTER)?
-        .to_str()
-        .ok()?
-        .parse()
-        .ok()?;
-    Some(Duration::from_secs(seconds))
 }
 
 fn status_error(request: &Request, reply: &Reply) -> Error {

@@ -60,22 +60,36 @@ pub(crate) enum Stage {
 }
 
 impl Record {
-    pub(crate) fn mint_id() -> String {
-        let random = uuid::Uuid::new_v4().simple().to_string();
-        format!("capo-boot-{}", &random[..12])
-    }
-
-    pub(crate) fn new(id: String, binding: Binding, server_prefixes: Vec<String>) -> Self {
+    /// `proven_at` is by the cloud's clock.
+    pub(crate) fn new(
+        id: String,
+        binding: Binding,
+        server_prefixes: Vec<String>,
+        proven_at: Timestamp,
+    ) -> Self {
         Self {
             version: FORMAT,
             id,
             binding,
             claim: Claim {
-                proven_at: Timestamp::now(),
+                proven_at,
                 server_prefixes,
             },
             stage: Stage::Creating,
             servers: Servers::new(),
+        }
+    }
+
+    /// `cluster_spec` is that of the local OpenStackCluster, if there is one.
+    pub(crate) fn claim(&self, cluster_spec: Option<Value>) -> openstack::Claim {
+        openstack::Claim {
+            names: openstack::Names {
+                namespace: self.binding.namespace.clone(),
+                cluster: self.binding.name.clone(),
+                server_prefixes: self.claim.server_prefixes.clone(),
+            },
+            proven_at: self.claim.proven_at,
+            cluster_spec,
         }
     }
 

@@ -18,7 +18,10 @@ pub(super) struct Found {
     pub(super) source: String,
 }
 
-pub(super) fn find(search: &Search<'_>, preferred: Option<&str>) -> Result<Found, CredentialsError> {
+pub(super) fn find(
+    search: &Search<'_>,
+    preferred: Option<&str>,
+) -> Result<Found, CredentialsError> {
     let wanted = search.cloud.filter(|name| !name.is_empty());
     let wanted = wanted.or_else(|| environment::get(search.environment, "OS_CLOUD"));
     let folders = standard_folders(search.environment);

@@ -15,6 +15,7 @@ use tokio::net::TcpListener;
 use crate::{Cloud, Credentials};
 
 pub(super) const SECRET: &str = "CANARY";
+pub(super) const FLOATING_IPS: &str = "/network/v2.0/floatingips";
 
 #[derive(Default)]
 pub(super) struct Contents {
@@ -23,6 +24,8 @@ pub(super) struct Contents {
     pub(super) lists: BTreeMap<&'static str, Vec<Value>>,
     /// Statuses that the next requests get.
     pub(super) faults: VecDeque<u16>,
+    /// How many of the next POSTs are carried out, and answered with a 504.
+    pub(super) lost_replies: usize,
     pub(super) requests: Vec<String>,
     /// Only the latest token is valid.
     pub(super) tokens: usize,
@@ -132,16 +135,8 @@ async fn answer(
     if *token != *contents.tokens.to_string() {
         return StatusCode::UNAUTHORIZED.into_response();
     }
-    if method == Method::POST {
-        let list = contents
-            .lists
-            .entry("/network/v2.0/floatingips")
-            .or_default();
-        let mut item = body["floatingip"].clone();
-        item["floating_ip_address"] = format!("192.0.2.{}", list.len()).into();
-        item["project_id"] = "ours".into();
-        list.push(item.clone());
-        return Json(json!({"floatingip": item})).into_response();
+    if method != Method::GET {
+        return write(&mut contents, &method, path, &body);
     }
     Json(page(
         contents.lists.get(path).map_or(&[], Vec::as_slice),
@@ -149,6 +144,31 @@ async fn answer(
         query,
     ))
     .into_response()
+}
+
+/// Allocates or releases a floating IP, or sets any item's tags.
+fn write(contents: &mut Contents, method: &Method, path: &str, body: &Value) -> Response {
+    if method == Method::POST {
+        let list = contents.lists.entry(FLOATING_IPS).or_default();
+        let mut item = body["floatingip"].clone();
+        item["id"] = format!("id{}", list.len()).into();
+        item["floating_ip_address"] = format!("192.0.2.{}", list.len()).into();
+        item["project_id"] = "ours".into();
+        list.push(item.clone());
+        if contents.lost_replies > 0 {
+            contents.lost_replies -= 1;
+            return StatusCode::GATEWAY_TIMEOUT.into_response();
+        }
+        return Json(json!({"floatingip": item})).into_response();
+    }
+    let (path, id) = path.trim_end_matches("/tags").rsplit_once('/').unwrap();
+    let list = contents.lists.get_mut(path).unwrap();
+    let at = list.iter().position(|item| item["id"] == id).unwrap();
+    match *method {
+        Method::DELETE => drop(list.remove(at)),
+        _ => list[at]["tags"] = body["tags"].clone(),
+    }
+    StatusCode::NO_CONTENT.into_response()
 }
 
 fn issue_token(contents: &mut Contents, request: &Value) -> Response {
@@ -159,6 +179,7 @@ fn issue_token(contents: &mut Contents, request: &Value) -> Response {
     let token = json!({"project": {"id": "ours", "name": "physics"}, "catalog": contents.catalog});
     (
         [("x-subject-token", contents.tokens.to_string())],
+        [("date", "Fri, 02 Jan 2026 03:04:05 GMT")],
         Json(json!({"token": token})),
     )
         .into_response()

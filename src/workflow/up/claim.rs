@@ -24,24 +24,29 @@ impl Run<'_> {
     /// CAPO finds resources by name, and would retag and take over a namesake's.
     pub(super) async fn claim(&self, local: &ApiClient, cloud: &Cloud) -> Result<Record, Error> {
         let installation = Installation {
-            id: Record::mint_id(),
+            id: openstack::mint_id(),
             ..Installation::placeholder()
         };
         for object in self.plan.objects(&installation)? {
             admit(local, &object).await?;
         }
-        let claim = openstack::Claim {
+        let names = openstack::Names {
             namespace: self.plan.namespace.clone(),
             cluster: self.plan.name.clone(),
             server_prefixes: self.plan.server_prefixes(),
         };
         self.progress
             .waiting(Step::Plan, "the project's resources".into());
-        let namesakes = cloud.namesakes(&claim).await?;
+        let namesakes = cloud.namesakes(&names).await?;
         if !namesakes.is_empty() {
             return Err(Error::Namesakes(describe(&namesakes)));
         }
-        let record = Record::new(installation.id, self.binding(cloud), claim.server_prefixes);
+        let record = Record::new(
+            installation.id,
+            self.binding(cloud),
+            names.server_prefixes,
+            cloud.now(),
+        );
         record.save(&self.store).await?;
         self.progress.done(
             Step::Plan,
@@ -76,9 +81,13 @@ impl Run<'_> {
     ) -> Result<Installation, Error> {
         let allocate = async |needed: bool, purpose: &str| match floating_network {
             Some(network) if needed => {
-                let description = format!("{id} {purpose}");
-                let address = cloud.ensure_floating_ip(network, &description).await;
-                address.map(Some)
+                let label = openstack::FloatingIpLabel {
+                    id,
+                    purpose,
+                    namespace: &self.plan.namespace,
+                    cluster: &self.plan.name,
+                };
+                cloud.ensure_floating_ip(network, label).await.map(Some)
             }
             _ => Ok(None),
         };

@@ -1,0 +1,134 @@
+//! An installation's ID, and the ways in which a resource bears it.
+
+use std::collections::BTreeSet;
+
+use crate::ResourceKind;
+use crate::item::Item;
+
+const ID_PREFIX: &str = "capo-boot-";
+const ID_DIGITS: usize = 12;
+
+const CSI_CLUSTER: &str = "cinder.csi.openstack.org/cluster";
+const CAPO_DESCRIPTION: &str = "Created by cluster-api-provider-openstack cluster ";
+
+pub fn mint_id() -> String {
+    // A version 4 UUID begins with twelve random digits.
+    let random = uuid::Uuid::new_v4().simple().to_string();
+    format!("{ID_PREFIX}{random:.ID_DIGITS$}")
+}
+
+/// Whether the text is `capo-boot-` and twelve hex digits.
+pub fn is_id(text: &str) -> bool {
+    text.strip_prefix(ID_PREFIX).is_some_and(|digits| {
+        let is_digit = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
+        digits.len() == ID_DIGITS && digits.bytes().all(is_digit)
+    })
+}
+
+/// What a floating IP of ours is for. It is written into the description, which Neutron stores
+/// together with the address, so no kill can leave one unmarked.
+#[derive(Clone, Copy, Debug)]
+pub struct FloatingIpLabel<'a> {
+    pub id: &'a str,
+    /// One word, such as `api`.
+    pub purpose: &'a str,
+    pub namespace: &'a str,
+    pub cluster: &'a str,
+}
+
+impl<'a> FloatingIpLabel<'a> {
+    pub(crate) fn description(&self) -> String {
+        let (id, purpose) = (self.id, self.purpose);
+        format!("{id} {purpose} {}/{}", self.namespace, self.cluster)
+    }
+
+    fn of(item: &'a Item) -> Option<Self> {
+        let [id, purpose, name] = item.description().split(' ').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let (namespace, cluster) = name.split_once('/')?;
+        (item.kind == ResourceKind::FloatingIp && is_id(id)).then_some(Self {
+            id,
+            purpose,
+            namespace,
+            cluster,
+        })
+    }
+}
+
+/// The namespace and name of the cluster that we allocated this floating IP for.
+pub(crate) fn cluster_of(item: &Item) -> Option<(&str, &str)> {
+    FloatingIpLabel::of(item).map(|label| (label.namespace, label.cluster))
+}
+
+/// What CAPO's description calls the cluster: `NAMESPACE-NAME`, but only `NAME` on a port or trunk.
+pub(crate) fn capo_cluster(item: &Item) -> Option<&str> {
+    item.description().strip_prefix(CAPO_DESCRIPTION)
+}
+
+/// The server that CAPO made this volume for.
+pub(crate) fn server_of_disk(item: &Item) -> Option<&str> {
+    let server = ["Root volume for ", "Additional block device for "]
+        .iter()
+        .find_map(|opening| item.description().strip_prefix(opening))?;
+    let is_named_so = item.name().strip_prefix(server)?.starts_with('-');
+    (item.kind == ResourceKind::Volume && is_named_so).then_some(server)
+}
+
+/// The installation in a name or tag of the cloud controller's, `kube_service_ID_NAMESPACE_NAME`.
+pub(crate) fn service_owner(text: &str) -> Option<&str> {
+    Some(text.strip_prefix("kube_service_")?.split_once('_')?.0)
+}
+
+/// The IDs that the item bears: as a tag, in our label, or where the cloud controller and CSI
+/// write their cluster's name.
+pub(crate) fn ids(item: &Item) -> BTreeSet<&str> {
+    let described = |opening: &str, joint: &str| {
+        let (_, id) = item
+            .description()
+            .strip_prefix(opening)?
+            .rsplit_once(joint)?;
+        Some(id)
+    };
+    let written = match item.kind {
+        // The tag alone is no proof: the cloud controller also puts it on the user's.
+        ResourceKind::LoadBalancer => service_owner(item.name()),
+        ResourceKind::FloatingIp => FloatingIpLabel::of(item)
+            .map(|label| label.id)
+            .or(described(
+                "Floating IP for Kubernetes external service ",
+                " from cluster ",
+            )),
+        ResourceKind::SecurityGroup => {
+            described("Security Group for ", " Service LoadBalancer in cluster ")
+        }
+        ResourceKind::Volume | ResourceKind::Snapshot | ResourceKind::Backup => {
+            item.metadata(CSI_CLUSTER)
+        }
+        _ => None,
+    };
+    let marks = item.texts("tags").chain(written);
+    marks.filter(|text| is_id(text)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_whole_shape_is_an_id() {
+        let id = mint_id();
+        assert!(is_id(&id) && id != mint_id());
+        for text in [
+            "",
+            "capo-boot-",
+            "capo-boot-0123456789a",
+            "capo-boot-0123456789abc",
+            "capo-boot-0123456789AB",
+            "capo-boot-id-to-be-minted",
+            "x-capo-boot-0123456789ab",
+        ] {
+            assert!(!is_id(text), "{text}");
+        }
+    }
+}
