@@ -2,6 +2,7 @@
 //! readiness, and the pivot. Any API server is reached only by its kubeconfig.
 
 mod api;
+pub mod census;
 mod egress;
 pub mod mend;
 mod object;
@@ -15,7 +16,7 @@ use std::sync::Arc;
 pub use api::{ApiClient, ApiError};
 pub use egress::Egress;
 pub use object::ClusterRef;
-pub use supervisor::{Controllers, Launch, SupervisorError, Webhooks, child_command};
+pub use supervisor::{Controllers, Launch, ServingCertificate, SupervisorError, Webhooks, child_command};
 
 /// Told, in a few words, what a wait is waiting for.
 pub type Report = Arc<dyn Fn(String) + Send + Sync>;

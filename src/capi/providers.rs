@@ -45,10 +45,10 @@ pub struct LocalComponents {
     pub webhook_names: Vec<String>,
 }
 
-/// Completes [`crds`] with the webhooks, all trusting `ca_pem`. They keep their Service
+/// The webhooks all trust `ca_pem`. They keep their Service
 /// references, which the server resolves through [`crate::Webhooks`].
-pub fn local(crds: Vec<Value>, ca_pem: &str) -> Result<LocalComponents, ProviderError> {
-    let mut objects = crds;
+pub fn local(ca_pem: &str) -> Result<LocalComponents, ProviderError> {
+    let mut objects = crds()?;
     let mut webhook_names = Vec::new();
     for provider in &embedded::PROVIDERS {
         let components = provider.components()?;

@@ -41,7 +41,13 @@ pub enum SupervisorError {
 #[derive(Clone, Serialize)]
 pub struct Launch {
     pub kubeconfig: String,
-    /// The webhooks' serving certificate, in PEM.
+    /// The webhooks serve the one that holds the name that a client asks for.
+    pub certificates: Vec<ServingCertificate>,
+}
+
+/// In PEM.
+#[derive(Clone, PartialEq, Eq, Serialize)]
+pub struct ServingCertificate {
     pub certificate: String,
     pub key: String,
 }

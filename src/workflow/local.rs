@@ -5,8 +5,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use apiserver::{BoxFuture, Pki, Server};
-use capi::{ApiClient, Controllers, Egress, Launch, Webhooks, providers};
-use serde_json::Value;
+use capi::{ApiClient, Controllers, Egress, Launch, ServingCertificate, Webhooks, providers};
 use store::Store;
 
 use crate::directory::{Auth, Directory};
@@ -16,20 +15,20 @@ use crate::{Error, Step};
 pub(crate) struct LocalPlane<'a> {
     directory: &'a Directory,
     server: Server,
+    pki: Pki,
+    kubeconfig: String,
     controllers: Option<Controllers>,
     pub(crate) api: ApiClient,
 }
 
 impl<'a> LocalPlane<'a> {
-    /// Serves what the store holds. `controllers` come with their CRDs, and are launched once
-    /// those are served.
-    pub(crate) async fn start(
+    /// Serves what the store holds. The controllers wait for [`Self::launch`].
+    pub(crate) async fn open(
         directory: &'a Directory,
         store: &Store,
-        controllers: Option<(Controllers, Vec<Value>)>,
+        controllers: Option<Controllers>,
         progress: &Progress,
     ) -> Result<Self, Error> {
-        let (mut controllers, crds) = controllers.unzip();
         let pki = Pki::load_or_create(&directory.pki())?;
         let webhooks = controllers.as_ref().map(Controllers::webhooks);
         let server = Server::start(apiserver::Config {
@@ -40,39 +39,43 @@ impl<'a> LocalPlane<'a> {
         })
         .await?;
         let kubeconfig = server.kubeconfig()?;
+        let report = progress.report(Step::Start);
+        Ok(Self {
+            api: ApiClient::new(&kubeconfig, &Egress::default(), report).await?,
+            directory,
+            server,
+            pki,
+            kubeconfig,
+            controllers,
+        })
+    }
 
-        if let Some((controllers, crds)) = controllers.as_mut().zip(crds) {
-            let components = providers::local(crds, pki.ca_pem())?;
-            let serving = pki.issue_server(&components.webhook_names)?;
-            server.install(components.objects).await?;
+    /// Installs the providers and lets their controllers run, if there are any. Then tells the
+    /// user where the control plane is.
+    pub(crate) async fn launch(&mut self, progress: &Progress) -> Result<(), Error> {
+        if let Some(controllers) = &mut self.controllers {
+            let components = providers::local(self.pki.ca_pem())?;
+            let serving = self.pki.issue_server(&components.webhook_names)?;
+            self.server.install(components.objects).await?;
             progress.waiting(Step::Start, "the controllers".into());
             let launch = Launch {
-                kubeconfig: kubeconfig.clone(),
-                certificate: serving.certificate_pem,
-                key: serving.key_pem,
+                kubeconfig: self.kubeconfig.clone(),
+                certificates: vec![ServingCertificate {
+                    certificate: serving.certificate_pem,
+                    key: serving.key_pem,
+                }],
             };
             controllers.launch(launch).await?;
         }
-        let api = ApiClient::new(
-            &kubeconfig,
-            &Egress::default(),
-            progress.report(Step::Start),
-        )
-        .await?;
-        directory.write(Auth::LocalKubeconfig, &kubeconfig)?;
-        progress.done(
-            Step::Start,
-            format!(
-                "the local control plane is ready; its kubeconfig is {}",
-                directory.path(Auth::LocalKubeconfig).display()
-            ),
+        self.directory
+            .write(Auth::LocalKubeconfig, &self.kubeconfig)?;
+        let path = self.directory.path(Auth::LocalKubeconfig);
+        let ready = format!(
+            "the local control plane is ready; its kubeconfig is {}",
+            path.display()
         );
-        Ok(Self {
-            directory,
-            server,
-            controllers,
-            api,
-        })
+        progress.done(Step::Start, ready);
+        Ok(())
     }
 
     /// Resolves only if the controllers cannot be kept running.

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use capi::{Controllers, Egress, providers};
+use capi::{Controllers, Egress};
 use store::Store;
 
 use crate::directory::Directory;
@@ -35,11 +35,12 @@ pub async fn serve(
                 controllers.stop().await;
                 None
             }
-            Some(controllers) => Some((controllers, providers::crds()?)),
-            None => None,
+            controllers => controllers,
         };
-        let started = LocalPlane::start(&directory, &store, controllers, &progress).await?;
-        Err(local.insert(started).failure().await)
+        let local =
+            local.insert(LocalPlane::open(&directory, &store, controllers, &progress).await?);
+        local.launch(&progress).await?;
+        Err(local.failure().await)
     };
     let result = tokio::select! {
         result = run => result,

@@ -16,7 +16,6 @@ use capi::{ApiClient, ClusterRef, Controllers, Egress, providers};
 use config::Plan;
 use openstack::Cloud;
 use serde::Serialize;
-use serde_json::Value;
 use store::Store;
 
 use crate::directory::{Auth, Directory};
@@ -58,8 +57,7 @@ pub async fn up(
     sink: Sink,
     interrupt: impl Future<Output = ()>,
 ) -> Result<Summary, Error> {
-    let crds = providers::crds()?;
-    plan.validate(&crds)?;
+    plan.validate(&providers::crds()?)?;
     let directory = Directory::lock(&options.state)?;
     let run = Run {
         cluster: ClusterRef {
@@ -76,7 +74,7 @@ pub async fn up(
     let timeout = options.timeout.or(plan.timeout).unwrap_or(DEFAULT_TIMEOUT);
     let mut local = None;
     let result = tokio::select! {
-        result = run.steps(crds, &mut local) => result,
+        result = run.steps(&mut local) => result,
         () = tokio::time::sleep(timeout) => Err(Error::Timeout(timeout, run.progress.open_waits())),
         error = run.store.failure() => Err(error.into()),
         () = interrupt => Err(Error::Interrupted),
@@ -98,11 +96,7 @@ struct Run<'a> {
 
 impl<'a> Run<'a> {
     /// The control plane is kept in `slot`, so that it is stopped in order even if this is dropped.
-    async fn steps(
-        &self,
-        crds: Vec<Value>,
-        slot: &mut Option<LocalPlane<'a>>,
-    ) -> Result<Summary, Error> {
+    async fn steps(&self, slot: &mut Option<LocalPlane<'a>>) -> Result<Summary, Error> {
         for note in &self.plan.notes {
             self.progress.done(Step::Plan, note);
         }
@@ -121,7 +115,11 @@ impl<'a> Run<'a> {
             recorded => {
                 let (logs, warn) = (self.directory.logs(), self.progress.warnings());
                 let controllers = Controllers::spawn(&logs, self.egress(), &warn);
-                let local = slot.insert(self.start(Some((controllers, crds))).await?);
+                let local = slot.insert(self.open(Some(controllers)).await?);
+                if let Some(record) = &recorded {
+                    self.renew_claim(&local.api, &cloud, record).await?;
+                }
+                local.launch(&self.progress).await?;
                 let api = local.api.reporting(self.progress.report(Step::Create));
                 tokio::select! {
                     record = self.create(&api, &cloud, recorded) => record?,
@@ -133,7 +131,7 @@ impl<'a> Run<'a> {
         if proven_now && record.stage > Stage::Creating {
             let local = match slot {
                 Some(local) => local,
-                None => slot.insert(self.start(None).await?),
+                None => slot.insert(self.open(None).await?),
             };
             local.stop_controllers().await;
             self.hand_over(&local.api, &mut record).await?;
@@ -168,11 +166,8 @@ impl<'a> Run<'a> {
         &self.options.egress
     }
 
-    async fn start(
-        &self,
-        controllers: Option<(Controllers, Vec<Value>)>,
-    ) -> Result<LocalPlane<'a>, Error> {
-        LocalPlane::start(self.directory, &self.store, controllers, &self.progress).await
+    async fn open(&self, controllers: Option<Controllers>) -> Result<LocalPlane<'a>, Error> {
+        LocalPlane::open(self.directory, &self.store, controllers, &self.progress).await
     }
 
     /// Logs in, and refuses any place but the one that the record is bound to.

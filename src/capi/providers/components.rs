@@ -48,7 +48,7 @@ mod tests {
 
     #[test]
     fn every_local_webhook_trusts_the_ca_and_is_named_in_the_certificate() {
-        let local = crate::providers::local(crate::providers::crds().unwrap(), "CA").unwrap();
+        let local = crate::providers::local("CA").unwrap();
         let mut webhooks = 0;
         for object in &local.objects {
             let conversion = object.pointer("/spec/conversion/webhook");

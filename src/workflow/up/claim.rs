@@ -1,6 +1,6 @@
 //! What stands between the input and the first write to the cloud.
 
-use capi::{ApiClient, ApiError};
+use capi::{ApiClient, ApiError, census};
 use config::{Installation, Object};
 use openstack::{Cloud, Resource};
 
@@ -53,6 +53,26 @@ impl Run<'_> {
             format!("the installation's ID is {}", record.id),
         );
         Ok(record)
+    }
+
+    /// Tags what a kill or a failed call has left bare, which CAPO never does later. Refuses to go
+    /// on if someone else has taken the cluster's names meanwhile.
+    pub(super) async fn renew_claim(
+        &self,
+        local: &ApiClient,
+        cloud: &Cloud,
+        record: &Record,
+    ) -> Result<(), Error> {
+        let spec = census::infrastructure_spec(local, &self.cluster).await?;
+        let mended = cloud.mend(&record.claim(spec), &record.id).await?;
+        if !mended.strangers.is_empty() {
+            return Err(Error::Namesakes(describe(&mended.strangers)));
+        }
+        for resource in describe(&mended.tagged) {
+            self.progress
+                .done(Step::Create, format!("tagged the {resource}"));
+        }
+        Ok(())
     }
 
     /// The network to allocate floating IPs from, if any are to be.

@@ -85,6 +85,7 @@ impl Run<'_> {
         let infrastructure = readiness::until_infrastructure(local, &self.cluster).await;
         self.progress
             .done(Step::Create, "the network and the API endpoint exist");
+        self.renew_claim(local, cloud, record).await?;
         let machines = async { Ok(readiness::until_settled(local, &self.cluster).await) };
         let equipped = self.equip(local, cloud, &record.id, infrastructure);
         tokio::try_join!(machines, equipped)?;
