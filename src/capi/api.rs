@@ -1,6 +1,7 @@
 //! A client for objects of any kind, which rides out an API server's passing failures.
 
 mod batch;
+mod connection;
 mod retry;
 mod watch;
 
@@ -12,7 +13,6 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::api::{
     ApiResource, DeleteParams, DynamicObject, ListParams, Patch, PatchParams, PostParams,
 };
-use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::core::Status;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
@@ -57,7 +57,7 @@ impl ApiError {
         self.status().is_some_and(|status| status.code == 409)
     }
 
-    fn is_not_found(&self) -> bool {
+    pub(crate) fn is_not_found(&self) -> bool {
         self.status().is_some_and(|status| status.code == 404)
     }
 }
@@ -75,23 +75,13 @@ pub struct ApiClient {
 
 impl ApiClient {
     /// Makes no request yet.
-    pub async fn new(kubeconfig: &str, egress: &Egress, report: Report) -> Result<Self, ApiError> {
-        let unusable = |error: kube::Error| ApiError::Client(Box::new(error));
-        let kubeconfig = Kubeconfig::from_yaml(kubeconfig).map_err(|_| ApiError::Kubeconfig)?;
-        let mut config =
-            kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default())
-                .await
-                .map_err(|error| unusable(error.into()))?;
-        if config.cluster_url.host() == Some("127.0.0.1") {
-            config.proxy_url = None;
-        } else if let Some(url) = egress.proxy_url() {
-            config.proxy_url = url.parse().ok();
-        }
-        config.default_retry = false;
-        config.connect_timeout = Some(retry::CONNECT_TIMEOUT);
+    pub fn new(kubeconfig: &str, egress: &Egress, report: Report) -> Result<Self, ApiError> {
+        let config = connection::config(kubeconfig, egress).ok_or(ApiError::Kubeconfig)?;
         let url = config.cluster_url.to_string();
         Ok(Self {
-            client: config.try_into().map_err(unusable)?,
+            client: config
+                .try_into()
+                .map_err(|error| ApiError::Client(Box::new(error)))?,
             url: url.trim_end_matches('/').to_owned(),
             discovered: Arc::default(),
             report,

@@ -16,7 +16,9 @@ use std::sync::Arc;
 pub use api::{ApiClient, ApiError};
 pub use egress::Egress;
 pub use object::ClusterRef;
-pub use supervisor::{Controllers, Launch, ServingCertificate, SupervisorError, Webhooks, child_command};
+pub use supervisor::{
+    Controllers, Launch, ServingCertificate, SupervisorError, Webhooks, child_command,
+};
 
 /// Told, in a few words, what a wait is waiting for.
 pub type Report = Arc<dyn Fn(String) + Send + Sync>;

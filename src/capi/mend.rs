@@ -10,7 +10,7 @@ use kube::ResourceExt;
 use kube::api::DynamicObject;
 use serde_json::json;
 
-pub use edits::{Leftover, made_before_an_edit, removed_groups, replace_template, until_outdated};
+pub use edits::{Leftover, leftovers, made_before_an_edit, replace_template, until_outdated};
 pub use servers::{FailedServer, Failure, failed_servers, until_failed_server};
 pub use tokens::stranded_machines;
 
@@ -27,15 +27,6 @@ pub async fn replace_machine(
     name: &str,
 ) -> Result<(), ApiError> {
     api.delete(Known::Machine, &cluster.namespace, name).await
-}
-
-pub async fn delete_group(
-    api: &ApiClient,
-    cluster: &ClusterRef,
-    name: &str,
-) -> Result<(), ApiError> {
-    api.delete(Known::MachineDeployment, &cluster.namespace, name)
-        .await
 }
 
 impl FailedServer {

@@ -19,6 +19,7 @@ pub struct ClusterRef {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Known {
     Cluster,
+    ClusterResourceSet,
     ConfigMap,
     CustomResourceDefinition,
     Deployment,
@@ -27,6 +28,7 @@ pub(crate) enum Known {
     KubeadmControlPlane,
     Machine,
     MachineDeployment,
+    MachineHealthCheck,
     Namespace,
     Node,
     OpenStackCluster,
@@ -40,7 +42,10 @@ impl Known {
     pub(crate) fn resource(self) -> ApiResource {
         const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io";
         let (group, version) = match self {
-            Self::Cluster | Self::Machine | Self::MachineDeployment => (CORE_GROUP, "v1beta2"),
+            Self::Cluster | Self::Machine | Self::MachineDeployment | Self::MachineHealthCheck => {
+                (CORE_GROUP, "v1beta2")
+            }
+            Self::ClusterResourceSet => ("addons.cluster.x-k8s.io", "v1beta2"),
             Self::ConfigMap | Self::Namespace | Self::Node | Self::Secret => ("", "v1"),
             Self::CustomResourceDefinition => ("apiextensions.k8s.io", "v1"),
             Self::Deployment => ("apps", "v1"),

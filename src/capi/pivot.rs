@@ -87,9 +87,11 @@ impl Cargo {
             .partition(|listed| listed.kind() == "Cluster");
         for listed in others.into_iter().chain(clusters) {
             if let Some(patch) = listed.pause_patch(false) {
-                target
-                    .merge(&listed.resource, &listed.object, &patch)
-                    .await?;
+                match target.merge(&listed.resource, &listed.object, &patch).await {
+                    // It is the user's by now, and theirs to delete.
+                    Err(error) if error.is_not_found() => {}
+                    patched => patched?,
+                }
             }
         }
         Ok(())

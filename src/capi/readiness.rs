@@ -4,8 +4,9 @@ mod settled;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use kube::api::DynamicObject;
+use serde_json::Value;
 
-pub use settled::{Servers, until_settled};
+pub use settled::{OtherServer, Servers, until_settled};
 
 use crate::api::{Scope, Snapshot};
 use crate::object::{Known, is_true, items, one_line, text};
@@ -96,11 +97,13 @@ fn referenced<'a>(
 
 /// `awaited`, with the first thing that the object's conditions complain of.
 fn explained(awaited: &str, object: &DynamicObject) -> String {
-    let conditions = items(&object.data, "/status/conditions").iter();
+    with_complaint(awaited, items(&object.data, "/status/conditions").iter())
+}
+
+fn with_complaint<'a>(awaited: &str, conditions: impl Iterator<Item = &'a Value>) -> String {
     let complaint = conditions
         .filter(|condition| condition["status"] != "True")
         .filter_map(|condition| condition["message"].as_str())
-        .chain(text(&object.data, "/status/failureMessage"))
         .find(|message| !message.is_empty());
     match complaint {
         Some(message) => format!("{awaited} ({})", one_line(message)),

@@ -16,7 +16,7 @@ use crate::input::Input;
 use crate::installation::Additions;
 use crate::settings::Settings;
 use crate::{
-    Addon, Chart, Error, FloatingIpNeeds, Installation, Origin, Site, identity, references,
+    Addon, Chart, Error, FloatingIpNeeds, Installation, Origin, Site, error, identity, references,
     validate,
 };
 
@@ -99,7 +99,9 @@ impl Plan {
 
     /// Checks the objects against these CustomResourceDefinitions.
     pub fn validate(&self, crds: &[Value]) -> Result<(), Error> {
-        validate::check(self.installed(&Installation::placeholder()), crds)
+        validate::check(self.installed(&Installation::placeholder()), crds)?;
+        let faults = |class| validate::topology::faults(&self.cluster.document, class);
+        error::report(self.cluster.class.iter().flat_map(faults).collect())
     }
 
     /// The floating IPs to allocate, because the user named none.

@@ -1,5 +1,7 @@
 //! Checks objects against their CRDs, and traces each error to what the user wrote.
 
+pub(crate) mod topology;
+
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
@@ -50,7 +52,7 @@ pub(crate) fn check(
     error::report(faults)
 }
 
-fn is_built_in(document: &Document) -> bool {
+pub(crate) fn is_built_in(document: &Document) -> bool {
     document.api_version == "v1" && BUILT_IN_KINDS.contains(&document.kind.as_str())
 }
 
@@ -105,21 +107,33 @@ fn faults_of(document: &Document, schema: &Schema) -> Vec<Fault> {
     value
         .as_object_mut()
         .map(|members| members.remove("status"));
+    faults_in(&document.tree, value, schema, |value, errors| {
+        errors.extend(schema::validate_metadata(value, NameRule::DnsSubdomain));
+        errors.retain(|error| {
+            let place = (document.kind.as_str(), &*error.path.to_string());
+            error.kind != ErrorKind::Required || !WEBHOOK_DEFAULTS.contains(&place)
+        });
+    })
+}
+
+/// What `schema` finds in `value`, which was written as `tree`. `amend` may add or excuse errors.
+fn faults_in(
+    tree: &Tree,
+    mut value: Value,
+    schema: &Schema,
+    amend: impl Fn(&Value, &mut Vec<field::Error>),
+) -> Vec<Fault> {
     let unknown = schema.prune(&mut value);
     if !unknown.is_empty() {
         // What else is wrong is mostly the same mistake again, as a missing field.
-        let fault = |path: &Path| trace(&document.tree, path, unknown_field(schema, path));
+        let fault = |path: &Path| trace(tree, path, unknown_field(schema, path));
         return unknown.iter().map(fault).collect();
     }
     schema.apply_defaults(&mut value);
     let mut errors = schema.validate(&value, None);
-    errors.extend(schema::validate_metadata(&value, NameRule::DnsSubdomain));
-    errors.retain(|error| {
-        let place = (document.kind.as_str(), &*error.path.to_string());
-        let is_defaulted = error.kind == ErrorKind::Required && WEBHOOK_DEFAULTS.contains(&place);
-        !is_defaulted && error.detail != schema::RULES_NOT_CHECKED
-    });
-    let fault = |error: field::Error| trace(&document.tree, &error.path, describe(&error));
+    amend(&value, &mut errors);
+    errors.retain(|error| error.detail != schema::RULES_NOT_CHECKED);
+    let fault = |error: field::Error| trace(tree, &error.path, describe(&error));
     errors.into_iter().map(fault).collect()
 }
 

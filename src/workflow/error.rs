@@ -29,12 +29,33 @@ pub enum Error {
     )]
     Namesakes(Vec<String>),
     #[error(
+        "since the last run, something else has taken this cluster's names, and the controllers \
+         would take it over; remove it, or run `capo-boot down` and start under another name:{}",
+        listed(.0)
+    )]
+    Contested(Vec<String>),
+    #[error(
         "a floating IP needs exactly one external network, and {} match; name one with \
          clusterNetworking.externalNetworkId, or spec.externalNetwork of the OpenStackCluster{}",
         .0.len(),
         listed(.0)
     )]
     ExternalNetwork(Vec<String>),
+    #[error("`capo-boot down` has begun to remove this cluster; run it again to finish that first")]
+    Deleting,
+    #[error(
+        "the cluster manages other Clusters, which nothing would manage afterwards; move or \
+         delete them, or pass --orphan-clusters:{}",
+        listed(.0)
+    )]
+    OtherClusters(Vec<String>),
+    #[error(
+        "this directory has the record of the cluster {0}, but may be a copy that is meant for \
+         another; to remove {0}, pass --name {0}. Its files cannot tell"
+    )]
+    Unconfirmed(String, #[source] config::Error),
+    #[error("{0:?} is no installation's ID; `capo-boot list` shows them")]
+    NoId(String),
     #[error("the record has format {0}, which only a newer capo-boot can read")]
     NewerRecord(u64),
     #[error("the record is damaged")]
@@ -54,17 +75,19 @@ pub enum Error {
     },
     #[error("the Secret {0}, which Cluster API makes for every cluster, is missing")]
     MissingSecret(String),
+    #[error(transparent)]
+    OtherServer(#[from] capi::readiness::OtherServer),
     #[error(
-        "the cluster's controllers report the server {found} for {name}, which was {recorded} \
-         before the pivot"
+        "the cluster's controllers have replaced or removed servers since they took over; if that \
+         is as it should be, run the same command again:{}",
+        listed(.0)
     )]
-    OtherServer {
-        name: String,
-        recorded: String,
-        found: String,
-    },
+    VanishedServers(Vec<String>),
     #[error("gave up after {}, while waiting for:{}", humantime::format_duration(*.0), listed(.1))]
     Timeout(Duration, Vec<String>),
+    /// Bad input that only showed once the cloud may have been changed.
+    #[error(transparent)]
+    Midway(Box<Error>),
     #[error("interrupted")]
     Interrupted,
 
@@ -104,7 +127,12 @@ impl Error {
             | Self::Busy(_)
             | Self::Binding { .. }
             | Self::Namesakes(_)
+            | Self::Contested(_)
             | Self::ExternalNetwork(_)
+            | Self::Deleting
+            | Self::OtherClusters(_)
+            | Self::Unconfirmed(..)
+            | Self::NoId(_)
             | Self::NewerRecord(_) => Failure::BadInput,
             Self::Cloud(error) if error.is_bad_input() => Failure::BadInput,
             Self::Interrupted => Failure::Interrupted,

@@ -41,7 +41,7 @@ impl<'a> LocalPlane<'a> {
         let kubeconfig = server.kubeconfig()?;
         let report = progress.report(Step::Start);
         Ok(Self {
-            api: ApiClient::new(&kubeconfig, &Egress::default(), report).await?,
+            api: ApiClient::new(&kubeconfig, &Egress::default(), report)?,
             directory,
             server,
             pki,

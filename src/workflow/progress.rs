@@ -15,6 +15,8 @@ pub enum Step {
     Providers,
     Pivot,
     Retire,
+    Delete,
+    Detach,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,28 +30,42 @@ pub enum Event {
 
 pub type Sink = Arc<dyn Fn(Event) + Send + Sync>;
 
+type Waits = BTreeMap<(Step, String), String>;
+
 /// Passes events on, and remembers the open waits so that a timeout can name them.
 #[derive(Clone)]
 pub(crate) struct Progress {
     sink: Sink,
-    waits: Arc<Mutex<BTreeMap<Step, String>>>,
+    /// Tells apart the waits that one step has side by side.
+    topic: String,
+    waits: Arc<Mutex<Waits>>,
 }
 
 impl Progress {
     pub(crate) fn new(sink: Sink) -> Self {
         Self {
             sink,
+            topic: String::new(),
             waits: Arc::default(),
         }
     }
 
+    pub(crate) fn about(&self, topic: &str) -> Self {
+        Self {
+            topic: topic.to_owned(),
+            ..self.clone()
+        }
+    }
+
     pub(crate) fn done(&self, step: Step, what: impl Into<String>) {
-        self.waits().remove(&step);
+        self.waits().remove(&(step, self.topic.clone()));
         (self.sink)(Event::Done(step, what.into()));
     }
 
     pub(crate) fn waiting(&self, step: Step, awaited: String) {
-        let before = self.waits().insert(step, awaited.clone());
+        let before = self
+            .waits()
+            .insert((step, self.topic.clone()), awaited.clone());
         if before.as_ref() != Some(&awaited) {
             (self.sink)(Event::Waiting(step, awaited));
         }
@@ -73,7 +89,7 @@ impl Progress {
         self.waits().values().cloned().collect()
     }
 
-    fn waits(&self) -> MutexGuard<'_, BTreeMap<Step, String>> {
+    fn waits(&self) -> MutexGuard<'_, Waits> {
         self.waits.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -90,7 +106,10 @@ mod tests {
             progress.waiting(step, awaited.into());
         }
         progress.done(Step::Create, "made");
-        assert_eq!(events.try_iter().count(), 3);
+        progress
+            .about("another add-on")
+            .done(Step::Equip, "installed");
+        assert_eq!(events.try_iter().count(), 4);
         assert_eq!(progress.open_waits(), ["b"]);
     }
 }

@@ -18,6 +18,9 @@ pub(crate) struct Record {
     /// Tags everything that the installation owns in the cloud.
     pub(crate) id: String,
     pub(crate) binding: Binding,
+    /// Where DIR was at first, which tells it from a copy when its files cannot.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) directory: Option<String>,
     claim: Claim,
     pub(crate) stage: Stage,
     /// The servers as they were when the pivot began.
@@ -52,11 +55,15 @@ pub(crate) enum Stage {
     /// Nobody is. The local controllers never run again, so their objects can no longer drift
     /// from copies that were already made.
     Copying,
-    /// The cluster's controllers are in charge.
+    /// The cluster's controllers are in charge, once the copies are unpaused.
     HandedOver,
+    /// The copies were unpaused, so a pause is now the user's.
+    Unpaused,
     /// They have proven it, and the local objects are being wiped.
     Retiring,
     Retired,
+    /// `down` has begun, from any other stage. No controllers may run again.
+    Deleting,
 }
 
 impl Record {
@@ -71,6 +78,7 @@ impl Record {
             version: FORMAT,
             id,
             binding,
+            directory: None,
             claim: Claim {
                 proven_at,
                 server_prefixes,
@@ -93,6 +101,17 @@ impl Record {
         }
     }
 
+    /// Widens the claim to node groups that were added since. Says whether there were any.
+    pub(crate) fn claim_also(&mut self, server_prefixes: Vec<String>) -> bool {
+        let claimed = &mut self.claim.server_prefixes;
+        let new: Vec<_> = server_prefixes
+            .into_iter()
+            .filter(|it| !claimed.contains(it))
+            .collect();
+        claimed.extend_from_slice(&new);
+        !new.is_empty()
+    }
+
     pub(crate) async fn load(store: &Store) -> Result<Option<Self>, Error> {
         let entry = store.get(KEY).await?;
         entry.map(|entry| Self::parse(&entry.value)).transpose()
@@ -112,6 +131,13 @@ impl Record {
         Ok(())
     }
 
+    pub(crate) async fn remove(store: &Store) -> Result<(), Error> {
+        if let Some(entry) = store.get(KEY).await? {
+            store.delete(KEY, entry.revision).await?;
+        }
+        Ok(())
+    }
+
     pub(crate) async fn advance(&mut self, stage: Stage, store: &Store) -> Result<(), Error> {
         self.stage = stage;
         self.save(store).await
@@ -119,11 +145,15 @@ impl Record {
 
     /// The copy that the cluster keeps.
     pub(crate) fn config_map(&self) -> Value {
+        let copy = Self {
+            directory: None,
+            ..self.clone()
+        };
         json!({
             "apiVersion": "v1",
             "kind": "ConfigMap",
             "metadata": {"name": "capo-boot", "namespace": "kube-system"},
-            "data": {"record.json": self.to_json()},
+            "data": {"record.json": copy.to_json()},
         })
     }
 

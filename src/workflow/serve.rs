@@ -1,7 +1,6 @@
 use std::path::Path;
 
 use capi::{Controllers, Egress};
-use store::Store;
 
 use crate::directory::Directory;
 use crate::local::LocalPlane;
@@ -25,13 +24,9 @@ pub async fn serve(
 
     let mut local = None;
     let run = async {
+        let stage = Record::load(&store).await?.map(|record| record.stage);
         let controllers = match controllers {
-            Some(controllers) if is_pivoting(&store).await? => {
-                progress.warn(
-                    "the pivot has begun, so the controllers stay off and the objects can only \
-                     be read; `capo-boot up` finishes it"
-                        .into(),
-                );
+            Some(controllers) if !may_reconcile(stage, &progress) => {
                 controllers.stop().await;
                 None
             }
@@ -52,7 +47,26 @@ pub async fn serve(
     result.and(stopped)
 }
 
-async fn is_pivoting(store: &Store) -> Result<bool, Error> {
-    let record = Record::load(store).await?;
-    Ok(record.is_some_and(|record| (Stage::Copying..Stage::Retired).contains(&record.stage)))
+/// Whether the controllers may run at this stage of an installation. Says what that means.
+fn may_reconcile(stage: Option<Stage>, progress: &Progress) -> bool {
+    const READ_ONLY: &str = "so the controllers stay off and the objects can only be read";
+    let (may, warning) = match stage {
+        None | Some(Stage::Retired) => return true,
+        Some(Stage::Creating) => (
+            true,
+            "the controllers resume work on the cloud, without `up`'s check that the cluster's \
+             names are still its own"
+                .to_owned(),
+        ),
+        Some(Stage::Deleting) => (
+            false,
+            format!("the cluster is being removed, {READ_ONLY}; `capo-boot down` finishes that"),
+        ),
+        Some(Stage::Copying | Stage::HandedOver | Stage::Unpaused | Stage::Retiring) => (
+            false,
+            format!("the pivot has begun, {READ_ONLY}; `capo-boot up` finishes it"),
+        ),
+    };
+    progress.warn(warning);
+    may
 }

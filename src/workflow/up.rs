@@ -8,6 +8,7 @@ mod hand_over;
 mod mend;
 mod recovery;
 
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -22,7 +23,7 @@ use crate::directory::{Auth, Directory};
 use crate::local::LocalPlane;
 use crate::progress::Progress;
 use crate::record::{Record, Stage};
-use crate::{Error, Sink, Step};
+use crate::{Error, Failure, Sink, Step};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(45 * 60);
 
@@ -69,6 +70,7 @@ pub async fn up(
         plan,
         options,
         progress: Progress::new(sink),
+        may_have_written: Cell::new(false),
     };
 
     let timeout = options.timeout.or(plan.timeout).unwrap_or(DEFAULT_TIMEOUT);
@@ -81,7 +83,12 @@ pub async fn up(
     };
     let stopped = LocalPlane::stop(&mut local).await;
     run.store.close().await;
-    result.and_then(|summary| stopped.map(|()| summary))
+    match result {
+        Err(error) if error.failure() == Failure::BadInput && run.may_have_written.get() => {
+            Err(Error::Midway(Box::new(error)))
+        }
+        result => result.and_then(|summary| stopped.map(|()| summary)),
+    }
 }
 
 /// What every step has at hand.
@@ -91,6 +98,7 @@ struct Run<'a> {
     plan: &'a Plan,
     options: &'a UpOptions,
     progress: Progress,
+    may_have_written: Cell<bool>,
     store: Store,
 }
 
@@ -101,6 +109,9 @@ impl<'a> Run<'a> {
             self.progress.done(Step::Plan, note);
         }
         let recorded = Record::load(&self.store).await?;
+        if recorded.as_ref().map(|record| record.stage) == Some(Stage::Deleting) {
+            return Err(Error::Deleting);
+        }
         let cloud = self.connect(recorded.as_ref()).await?;
 
         let mut record = match recorded {
@@ -112,17 +123,24 @@ impl<'a> Run<'a> {
                 );
                 record
             }
-            recorded => {
+            mut recorded => {
+                let site = self.survey(&cloud).await?;
                 let (logs, warn) = (self.directory.logs(), self.progress.warnings());
                 let controllers = Controllers::spawn(&logs, self.egress(), &warn);
                 let local = slot.insert(self.open(Some(controllers)).await?);
-                if let Some(record) = &recorded {
+                if let Some(record) = &mut recorded {
+                    let is_wider = record.claim_also(self.plan.server_prefixes());
                     self.renew_claim(&local.api, &cloud, record).await?;
+                    if is_wider {
+                        record.save(&self.store).await?;
+                    }
+                    // The controllers carry on with what they were doing.
+                    self.may_have_written.set(true);
                 }
                 local.launch(&self.progress).await?;
                 let api = local.api.reporting(self.progress.report(Step::Create));
                 tokio::select! {
-                    record = self.create(&api, &cloud, recorded) => record?,
+                    record = self.create(&api, &cloud, site, recorded) => record?,
                     error = local.failure() => return Err(error),
                 }
             }
@@ -146,10 +164,10 @@ impl<'a> Run<'a> {
 
         let kubeconfig = self.directory.read(Auth::Kubeconfig)?;
         let report = self.progress.report(Step::Pivot);
-        let cluster = ApiClient::new(&kubeconfig, self.egress(), report).await?;
+        let cluster = ApiClient::new(&kubeconfig, self.egress(), report)?;
         let servers = match proven_now {
             true => record.servers,
-            false => readiness::until_settled(&cluster, &self.cluster).await,
+            false => self.until_settled(&cluster).await?,
         };
         Ok(Summary {
             name: record.binding.name,
@@ -160,6 +178,10 @@ impl<'a> Run<'a> {
             pivoted: record.stage == Stage::Retired,
             servers,
         })
+    }
+
+    async fn until_settled(&self, api: &ApiClient) -> Result<Servers, Error> {
+        Ok(readiness::until_settled(api, &self.cluster, &Servers::new()).await?)
     }
 
     fn egress(&self) -> &Egress {

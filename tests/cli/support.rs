@@ -120,9 +120,7 @@ impl Served {
         Self {
             process,
             client: config.try_into().unwrap(),
-            api: ApiClient::new(&kubeconfig, &Egress::default(), Arc::new(drop))
-                .await
-                .unwrap(),
+            api: ApiClient::new(&kubeconfig, &Egress::default(), Arc::new(drop)).unwrap(),
         }
     }
 

@@ -8,7 +8,6 @@ use tokio::time::{sleep, timeout};
 
 use super::{ApiClient, ApiError};
 
-pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 pub(super) const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(45);

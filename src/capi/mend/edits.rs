@@ -1,5 +1,7 @@
 //! What is left of a mistake that the user has fixed between two runs.
 
+use std::fmt;
+
 use kube::ResourceExt;
 use kube::api::DynamicObject;
 use serde_json::Value;
@@ -26,10 +28,30 @@ const PARTS: [(&str, Known, Known); 2] = [
     ),
 ];
 
-/// A node group that an earlier run applied, and that the files no longer have.
+/// The kinds that go on acting when nothing refers to them.
+const ACTIVE_KINDS: [Known; 3] = [
+    Known::ClusterResourceSet,
+    Known::MachineDeployment,
+    Known::MachineHealthCheck,
+];
+
+/// An object that an earlier run applied, and that the files no longer have.
 pub struct Leftover {
-    pub name: String,
+    kind: Known,
+    name: String,
     pub has_nodes: bool,
+}
+
+impl Leftover {
+    pub async fn delete(&self, api: &ApiClient, cluster: &ClusterRef) -> Result<(), ApiError> {
+        api.delete(self.kind, &cluster.namespace, &self.name).await
+    }
+}
+
+impl fmt::Display for Leftover {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:?} {}", self.kind, self.name)
+    }
 }
 
 /// Waits for a control-plane machine that never joined and no longer matches its spec. A rollout
@@ -59,7 +81,12 @@ pub(super) fn stale(snapshot: &Snapshot) -> Vec<String> {
     let is_stale = |machine: &DynamicObject, (pointer, part, template)| {
         let part = snapshot.named(part, text(&machine.data, pointer)?)?;
         let template = snapshot.named(template, part.annotations().get(CLONED_FROM)?)?;
-        Some(part.metadata.creation_timestamp.as_ref()? < applied_at(template)?)
+        // Applying an unchanged template may move its managers' times, but never its generation.
+        let changed_at = match template.metadata.generation? {
+            1 => template.metadata.creation_timestamp.as_ref()?,
+            _ => applied_at(template)?,
+        };
+        Some(part.metadata.creation_timestamp.as_ref()? < changed_at)
     };
     replaceable(snapshot)
         .filter(|machine| {
@@ -71,26 +98,32 @@ pub(super) fn stale(snapshot: &Snapshot) -> Vec<String> {
         .collect()
 }
 
-pub async fn removed_groups(
-    api: &ApiClient,
-    cluster: &ClusterRef,
-    wanted: &[&Value],
-) -> Vec<Leftover> {
-    let scopes = [Known::MachineDeployment, Known::Machine].map(|kind| Scope::of(cluster, kind));
-    let is_wanted = |name: &str| {
+pub async fn leftovers(api: &ApiClient, cluster: &ClusterRef, wanted: &[&Value]) -> Vec<Leftover> {
+    let kinds = ACTIVE_KINDS.into_iter().chain([Known::Machine]);
+    let scopes: Vec<_> = kinds.map(|kind| Scope::of(cluster, kind)).collect();
+    let is_wanted = |kind: Known, name: &str| {
         let mut wanted = wanted.iter();
-        wanted.any(|o| o["kind"] == "MachineDeployment" && o["metadata"]["name"] == name)
+        wanted.any(|o| o["kind"] == kind.resource().kind && o["metadata"]["name"] == name)
     };
     api.until(&scopes, |snapshot| {
-        let ours = snapshot.all(Known::MachineDeployment);
-        let names = ours.filter_map(|group| applied_at(group).map(|_| group.name_any()));
-        let leftovers = names.filter(|name| !is_wanted(name)).map(|name| Leftover {
-            has_nodes: snapshot
-                .all(Known::Machine)
-                .any(|m| has_joined(m) && m.labels().get(GROUP_LABEL) == Some(&name)),
-            name,
-        });
-        Ok(leftovers.collect())
+        let mut leftovers = Vec::new();
+        for kind in ACTIVE_KINDS {
+            let applied = snapshot.all(kind).filter(|it| applied_at(it).is_some());
+            for name in applied.map(ResourceExt::name_any) {
+                let is_node =
+                    |m: &DynamicObject| has_joined(m) && m.labels().get(GROUP_LABEL) == Some(&name);
+                let has_nodes =
+                    kind == Known::MachineDeployment && snapshot.all(Known::Machine).any(is_node);
+                if !is_wanted(kind, &name) {
+                    leftovers.push(Leftover {
+                        kind,
+                        name,
+                        has_nodes,
+                    });
+                }
+            }
+        }
+        Ok(leftovers)
     })
     .await
 }

@@ -79,21 +79,27 @@ fn a_refusal_is_told_from_a_passing_failure() {
 }
 
 #[test]
-fn a_machine_is_stale_only_if_its_template_was_applied_after_it_was_made() {
-    let stale_when_applied = |time: &str| {
+fn a_machine_is_stale_only_if_its_template_was_edited_after_it_was_made() {
+    let stale_when_applied = |generation: u32, time: &str| {
         let part = json!({"metadata": {
             "name": "m",
             "creationTimestamp": "2026-01-01T00:00:05Z",
             "annotations": {"cluster.x-k8s.io/cloned-from-name": "t"},
         }});
         let managers = json!([{"manager": "capo-boot", "operation": "Apply", "time": time}]);
-        let template = json!({"metadata": {"name": "t", "managedFields": managers}});
+        let template = json!({"metadata": {
+            "name": "t",
+            "creationTimestamp": "2026-01-01T00:00:00Z",
+            "generation": generation,
+            "managedFields": managers,
+        }});
         edits::stale(&snapshot([
             machine("m", false, false),
             (Known::OpenStackMachine, part),
             (Known::OpenStackMachineTemplate, template),
         ]))
     };
-    assert!(stale_when_applied("2026-01-01T00:00:05Z").is_empty());
-    assert_eq!(stale_when_applied("2026-01-01T00:00:06Z"), ["m"]);
+    assert!(stale_when_applied(2, "2026-01-01T00:00:05Z").is_empty());
+    assert!(stale_when_applied(1, "2026-01-01T00:00:06Z").is_empty());
+    assert_eq!(stale_when_applied(2, "2026-01-01T00:00:06Z"), ["m"]);
 }

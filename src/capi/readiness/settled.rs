@@ -6,15 +6,29 @@ use std::collections::BTreeMap;
 use kube::ResourceExt;
 use kube::api::DynamicObject;
 
-use super::{explained, find_cluster, referenced};
+use super::{explained, find_cluster, referenced, with_complaint};
 use crate::api::{Scope, Snapshot};
-use crate::object::{Known, is_observed, is_outdated, is_true, text};
+use crate::object::{Known, condition, is_observed, is_outdated, is_true, text};
 use crate::{ApiClient, ClusterRef};
 
 /// Nova's ID for each OpenStackServer, as the controllers report it in status.
 pub type Servers = BTreeMap<String, String>;
 
-pub async fn until_settled(api: &ApiClient, cluster: &ClusterRef) -> Servers {
+/// A server that the controllers report under a name that belonged to another.
+#[derive(Debug, thiserror::Error)]
+#[error("the controllers report the server {found} for {name}, which was {known}")]
+pub struct OtherServer {
+    name: String,
+    known: String,
+    found: String,
+}
+
+/// Fails if a name in `known` turns up with another server, which means that CAPO has lost track.
+pub async fn until_settled(
+    api: &ApiClient,
+    cluster: &ClusterRef,
+    known: &Servers,
+) -> Result<Servers, OtherServer> {
     let kinds = [
         Known::Cluster,
         Known::KubeadmControlPlane,
@@ -23,8 +37,23 @@ pub async fn until_settled(api: &ApiClient, cluster: &ClusterRef) -> Servers {
         Known::OpenStackServer,
     ];
     let scopes = kinds.map(|kind| Scope::of(cluster, kind));
-    api.until(&scopes, |snapshot| settled(snapshot, cluster))
-        .await
+    api.until(&scopes, |snapshot| match other_server(snapshot, known) {
+        Some(other) => Ok(Err(other)),
+        None => settled(snapshot, cluster).map(Ok),
+    })
+    .await
+}
+
+fn other_server(snapshot: &Snapshot, known: &Servers) -> Option<OtherServer> {
+    known.iter().find_map(|(name, known)| {
+        let server = snapshot.named(Known::OpenStackServer, name)?;
+        let found = text(&server.data, "/status/instanceID")?;
+        (found != known).then(|| OtherServer {
+            name: name.clone(),
+            known: known.clone(),
+            found: found.to_owned(),
+        })
+    })
 }
 
 fn settled(snapshot: &Snapshot, cluster: &ClusterRef) -> Result<Servers, String> {
@@ -64,7 +93,10 @@ fn settled(snapshot: &Snapshot, cluster: &ClusterRef) -> Result<Servers, String>
             .iter()
             .all(|field| count(field) == wanted as u64);
         if !(is_observed(pool) && at_rest) {
-            return Err(format!("{name} to reach {wanted} machines"));
+            return Err(explained(
+                &format!("{name} to reach {wanted} machines"),
+                pool,
+            ));
         }
     }
     let mut servers = Servers::new();
@@ -80,7 +112,8 @@ fn settled(snapshot: &Snapshot, cluster: &ClusterRef) -> Result<Servers, String>
         }
     }
     if !(is_observed(cluster) && is_true(cluster, "Available")) {
-        return Err(format!("Cluster {} to be Available", cluster.name_any()));
+        let awaited = format!("Cluster {} to be Available", cluster.name_any());
+        return Err(explained(&awaited, cluster));
     }
     Ok(servers)
 }
@@ -100,7 +133,8 @@ fn lack(snapshot: &Snapshot, machine: &DynamicObject) -> Option<String> {
     } else if let Some(server) = server.filter(|server| !is_true(server, "InstanceReady")) {
         return Some(explained("has no running server", server));
     } else if server.is_none() {
-        "has no server yet"
+        let bootstrap = condition(machine, "BootstrapConfigReady");
+        return Some(with_complaint("has no server yet", bootstrap.into_iter()));
     } else if !has("/status/nodeRef/name") {
         "has not joined"
     } else if !is_true(machine, "NodeReady") {

@@ -13,7 +13,7 @@ use crate::document::{self, Document};
 use crate::input::Input;
 use crate::settings::Settings;
 use crate::tree::{Lists, Tree};
-use crate::{Error, Fault, error, fields};
+use crate::{Error, Fault, error, fields, secret, validate};
 
 /// What the chosen add-ons ask of the management objects.
 #[derive(Clone, Default)]
@@ -152,6 +152,9 @@ fn own_objects(directory: &Directory, notes: &mut Vec<String>) -> Result<Vec<Doc
         documents.extend(Document::all(source.documents()?)?);
     }
     error::report(document::duplicates(&documents))?;
+    // The cluster's own refusal would quote the value.
+    let mut built_in = documents.iter().filter(|it| validate::is_built_in(it));
+    built_in.try_for_each(secret::check)?;
     documents.sort_by_key(|document| {
         !matches!(&*document.kind, "Namespace" | "CustomResourceDefinition")
     });

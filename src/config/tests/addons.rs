@@ -323,3 +323,11 @@ fn a_mistake_is_named_by_file_line_and_key() {
         case.fails_with(&format!("capo-boot.yaml:2: addons.{expected}"));
     }
 }
+
+#[test]
+fn a_secret_that_the_cluster_would_quote_in_its_refusal_is_refused_here() {
+    let secret = "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {pin: 84736251}}";
+    let case = Case::values("").file("addons/secret.yaml", secret);
+    let refusal = case.load().unwrap_err().to_string();
+    assert!(refusal.contains("stringData.pin") && !refusal.contains("84736251"));
+}

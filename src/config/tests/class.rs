@@ -118,3 +118,20 @@ fn what_cannot_be_foreseen_is_not_guessed() {
     )
     .fails_with("an ORC Image");
 }
+
+#[test]
+fn a_variable_that_the_class_lacks_or_refuses_is_traced() {
+    let example = include_str!("../../../manifests/examples/cluster-class/cluster.yaml");
+    let class = include_str!("../../../manifests/examples/cluster-class/manifests/class.yaml");
+    let refusal = |old: &str, new: &str| {
+        let case = Case::new(&example.replace(old, new)).file("manifests/class.yaml", class);
+        case.load().unwrap_err().to_string()
+    };
+    let misspelt = refusal("name: flavor", "name: flavour");
+    assert!(misspelt.contains("cluster.yaml:21"), "{misspelt}");
+    assert!(
+        misspelt.contains("requires the variable flavor"),
+        "{misspelt}"
+    );
+    assert!(refusal("m1.medium", "4").contains("put quotes around it"));
+}

@@ -41,12 +41,13 @@ impl Run<'_> {
         if !namesakes.is_empty() {
             return Err(Error::Namesakes(describe(&namesakes)));
         }
-        let record = Record::new(
+        let mut record = Record::new(
             installation.id,
             self.binding(cloud),
             names.server_prefixes,
             cloud.now(),
         );
+        record.directory = self.directory.place();
         record.save(&self.store).await?;
         self.progress.done(
             Step::Plan,
@@ -66,7 +67,7 @@ impl Run<'_> {
         let spec = census::infrastructure_spec(local, &self.cluster).await?;
         let mended = cloud.mend(&record.claim(spec), &record.id).await?;
         if !mended.strangers.is_empty() {
-            return Err(Error::Namesakes(describe(&mended.strangers)));
+            return Err(Error::Contested(describe(&mended.strangers)));
         }
         for resource in describe(&mended.tagged) {
             self.progress

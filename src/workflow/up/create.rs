@@ -2,7 +2,7 @@
 
 use capi::readiness::{self, Servers};
 use capi::{ApiClient, mend, pivot};
-use config::Object;
+use config::{Object, Site};
 use openstack::Cloud;
 use serde_json::json;
 
@@ -16,6 +16,7 @@ impl Run<'_> {
         &self,
         local: &ApiClient,
         cloud: &Cloud,
+        site: Site,
         recorded: Option<Record>,
     ) -> Result<Record, Error> {
         let floating_network = self.floating_network(cloud).await?;
@@ -24,6 +25,7 @@ impl Run<'_> {
             Some(record) => record,
             None => self.claim(local, cloud).await?,
         };
+        self.may_have_written.set(true);
         let installation = self.installation(cloud, &record.id, floating_network.as_deref());
         let objects = self.plan.objects(&installation.await?)?;
         if is_resumed {
@@ -37,7 +39,7 @@ impl Run<'_> {
             .done(Step::Create, format!("applied {} objects", objects.len()));
 
         record.servers = tokio::select! {
-            servers = self.build(local, cloud, &record) => servers?,
+            servers = self.build(local, cloud, site, &record) => servers?,
             error = self.watch_over(local, cloud, &record.id) => return Err(error),
         };
         self.progress.done(Step::Create, "all machines are ready");
@@ -80,16 +82,23 @@ impl Run<'_> {
         &self,
         local: &ApiClient,
         cloud: &Cloud,
+        site: Site,
         record: &Record,
     ) -> Result<Servers, Error> {
         let infrastructure = readiness::until_infrastructure(local, &self.cluster).await;
         self.progress
             .done(Step::Create, "the network and the API endpoint exist");
         self.renew_claim(local, cloud, record).await?;
-        let machines = async { Ok(readiness::until_settled(local, &self.cluster).await) };
-        let equipped = self.equip(local, cloud, &record.id, infrastructure);
+        let machines = self.until_settled(local);
+        let site = Site {
+            id: record.id.clone(),
+            network_name: infrastructure.network_name,
+            external_network_id: infrastructure.external_network_id,
+            ..site
+        };
+        let equipped = self.equip(local, &site);
         tokio::try_join!(machines, equipped)?;
         // Time has passed if the equipping ended last.
-        Ok(readiness::until_settled(local, &self.cluster).await)
+        self.until_settled(local).await
     }
 }

@@ -1,7 +1,6 @@
 //! Fills the new cluster with add-ons and providers, while its machines are still joining.
 
-use capi::readiness::{self, Infrastructure};
-use capi::{ApiClient, providers};
+use capi::{ApiClient, providers, readiness};
 use config::{Addon, Site, Stage};
 use futures::future::try_join_all;
 use openstack::{Cloud, Service};
@@ -11,25 +10,24 @@ use crate::directory::Auth;
 use crate::{Error, Step, helm};
 
 impl Run<'_> {
-    pub(super) async fn equip(
-        &self,
-        local: &ApiClient,
-        cloud: &Cloud,
-        id: &str,
-        infrastructure: Infrastructure,
-    ) -> Result<(), Error> {
+    /// What the add-ons need to know of the cloud. Refuses those that do not fit it.
+    pub(super) async fn survey(&self, cloud: &Cloud) -> Result<Site, Error> {
         let has_volumes = cloud.offers(Service::Volume);
-        let addons = self.plan.addons(&Site {
-            id: id.to_owned(),
-            network_name: infrastructure.network_name,
-            external_network_id: infrastructure.external_network_id,
+        let site = Site {
             has_load_balancers: cloud.offers(Service::LoadBalancer),
             has_volumes,
             volume_zones: match has_volumes {
                 true => cloud.volume_zones().await?,
                 false => Vec::new(),
             },
-        })?;
+            ..Site::default()
+        };
+        self.plan.addons(&site)?;
+        Ok(site)
+    }
+
+    pub(super) async fn equip(&self, local: &ApiClient, site: &Site) -> Result<(), Error> {
+        let addons = self.plan.addons(site)?;
         let (cluster, kubeconfig) = self.reach_cluster(local, Step::Equip).await?;
         let install_stage = |stage: Stage| {
             let addons = addons.iter().filter(move |addon| addon.stage == stage);
@@ -60,7 +58,7 @@ impl Run<'_> {
         let report = self.progress.report(step);
         let local = local.reporting(report.clone());
         let kubeconfig = readiness::until_kubeconfig(&local, &self.cluster).await;
-        let cluster = ApiClient::new(&kubeconfig, self.egress(), report).await?;
+        let cluster = ApiClient::new(&kubeconfig, self.egress(), report)?;
         cluster.until_answering().await?;
         self.directory.write(Auth::Kubeconfig, &kubeconfig)?;
         self.progress.done(
@@ -80,12 +78,14 @@ impl Run<'_> {
             name: addon.name.clone(),
             source,
         };
+        let progress = self.progress.about(&addon.name);
+        let report = progress.report(Step::Equip);
+        let cluster = cluster.reporting(report.clone());
         let applied = cluster.apply_all(&addon.objects).await;
         applied.map_err(|error| failed(error.into()))?;
         let outcome = match &addon.release {
             None => format!("applied {} objects", addon.objects.len()),
             Some(release) => {
-                let report = self.progress.report(Step::Equip);
                 report(format!("Helm to install {}", release.name));
                 let log = self.directory.logs().join("helm.log");
                 let installed =
@@ -93,8 +93,7 @@ impl Run<'_> {
                 installed.map_err(|error| failed(error.into()))?
             }
         };
-        self.progress
-            .done(Step::Equip, format!("{}: {outcome}", addon.name));
+        progress.done(Step::Equip, format!("{}: {outcome}", addon.name));
         Ok(())
     }
 

@@ -28,16 +28,15 @@ impl Run<'_> {
         objects: &[Object],
     ) -> Result<(), Error> {
         let wanted: Vec<_> = objects.iter().map(|object| &object.value).collect();
-        for group in mend::removed_groups(local, &self.cluster, &wanted).await {
-            let name = group.name;
-            if group.has_nodes {
-                self.progress.warn(format!(
-                    "the files no longer have the group {name}, but it has nodes, so it stays"
-                ));
-            } else {
-                mend::delete_group(local, &self.cluster, &name).await?;
+        for leftover in mend::leftovers(local, &self.cluster, &wanted).await {
+            let gone = format!("the files no longer have the {leftover}");
+            if leftover.has_nodes {
                 self.progress
-                    .done(Step::Create, format!("removed the group {name}"));
+                    .warn(format!("{gone}, but it has nodes, so it stays"));
+            } else {
+                leftover.delete(local, &self.cluster).await?;
+                self.progress
+                    .done(Step::Create, format!("{gone}; removed it"));
             }
         }
         for machine in mend::made_before_an_edit(local, &self.cluster).await {
@@ -105,7 +104,7 @@ impl Run<'_> {
     async fn replace_stranded(&self, local: &ApiClient) -> Result<Infallible, Error> {
         let local = local.silent();
         let kubeconfig = readiness::until_kubeconfig(&local, &self.cluster).await;
-        let cluster = ApiClient::new(&kubeconfig, self.egress(), Arc::new(drop)).await?;
+        let cluster = ApiClient::new(&kubeconfig, self.egress(), Arc::new(drop))?;
         loop {
             for machine in mend::stranded_machines(&local, &cluster, &self.cluster).await? {
                 self.replace(&local, &machine, "its join token has expired")

@@ -103,3 +103,20 @@ fn a_machine_must_match_the_server_that_the_controllers_report() {
     let waiting = judge(Known::OpenStackServer, other);
     assert_eq!(waiting.unwrap_err(), "the server of c");
 }
+
+#[test]
+fn a_server_may_be_gone_but_not_exchanged() {
+    let known = Servers::from([("c".into(), "id-1".into())]);
+    let reporting = |id: &str| {
+        let server = json!({"metadata": {"name": "c"}, "status": {"instanceID": id}});
+        let mut snapshot = Snapshot::default();
+        snapshot.insert(
+            Known::OpenStackServer,
+            serde_json::from_value(server).unwrap(),
+        );
+        other_server(&snapshot, &known)
+    };
+    assert!(other_server(&Snapshot::default(), &known).is_none());
+    assert!(reporting("id-1").is_none());
+    assert_eq!(reporting("id-2").unwrap().found, "id-2");
+}

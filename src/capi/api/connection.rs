@@ -1,0 +1,83 @@
+//! From a kubeconfig to a connection. kube's own way refuses a `NO_PROXY` that Go and curl accept.
+
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use http::Uri;
+use hyper_util::client::proxy::matcher::Matcher;
+use kube::config::Kubeconfig;
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+
+use crate::Egress;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// Reads a self-contained kubeconfig with one cluster and one user, as ours and Cluster API's are.
+pub(super) fn config(kubeconfig: &str, egress: &Egress) -> Option<kube::Config> {
+    let mut kubeconfig = Kubeconfig::from_yaml(kubeconfig).ok()?;
+    let cluster = kubeconfig.clusters.pop()?.cluster?;
+    let authority = BASE64_STANDARD.decode(cluster.certificate_authority_data?);
+    let authority = authority.ok()?;
+    let roots = CertificateDer::pem_slice_iter(&authority).map(|root| Some(root.ok()?.to_vec()));
+
+    let mut config = kube::Config::new(cluster.server?.parse().ok()?);
+    config.root_cert = Some(roots.collect::<Option<_>>()?);
+    config.auth_info = kubeconfig.auth_infos.pop()?.auth_info?;
+    config.proxy_url = proxy(&config.cluster_url, egress, |name| std::env::var(name).ok());
+    config.connect_timeout = Some(CONNECT_TIMEOUT);
+    config.default_retry = false;
+    Some(config)
+}
+
+fn proxy(server: &Uri, egress: &Egress, variable: impl Fn(&str) -> Option<String>) -> Option<Uri> {
+    if server.host() == Some("127.0.0.1") {
+        return None;
+    }
+    if let Some(url) = egress.proxy_url() {
+        return url.parse().ok();
+    }
+    let either = |names: [&str; 2]| {
+        names
+            .into_iter()
+            .filter_map(&variable)
+            .find(|v| !v.is_empty())
+    };
+    let url = either(["HTTPS_PROXY", "https_proxy"])?;
+    let exemptions = either(["NO_PROXY", "no_proxy"]).unwrap_or_default();
+    let matcher = Matcher::builder().https(&url).no(exemptions).build();
+    matcher.intercept(server)?;
+    // The matcher's own URL has lost the user and password.
+    let scheme = if url.contains("://") { "" } else { "http://" };
+    format!("{scheme}{url}").parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn proxy_for(server: &str, no_proxy: &str) -> Option<String> {
+        let variable = |name: &str| match name {
+            "https_proxy" => Some("me:secret@proxy.example.org:3128".to_owned()),
+            "NO_PROXY" => Some(no_proxy.to_owned()),
+            _ => None,
+        };
+        let proxy = proxy(&server.parse().unwrap(), &Egress::default(), variable);
+        proxy.map(|url| url.to_string())
+    }
+
+    #[test]
+    fn a_sloppy_list_of_exemptions_is_understood() {
+        let sloppy = "localhost,,[::1], <local>, 192.0.2.0/24,";
+        assert_eq!(proxy_for("https://192.0.2.7:6443", sloppy), None);
+        assert_eq!(
+            proxy_for("https://198.51.100.7:6443", sloppy).unwrap(),
+            "http://me:secret@proxy.example.org:3128/"
+        );
+    }
+
+    #[test]
+    fn the_local_server_is_never_proxied() {
+        assert_eq!(proxy_for("https://127.0.0.1:4000", ""), None);
+    }
+}
