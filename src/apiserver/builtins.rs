@@ -16,7 +16,7 @@ pub(crate) use rules::Rules;
 pub(crate) use standard::configuring_kinds;
 pub use standard::standard_kinds;
 
-use crate::kind::{self, Column, Conversion, Kind, LazySchema, Names, Version};
+use crate::kind::{self, Column, Conversion, Kind, LazySchema, Names, ScalePaths, Version};
 
 pub(crate) const NAMESPACES: &str = "namespaces";
 pub(crate) const DEFINITIONS: &str = "customresourcedefinitions.apiextensions.k8s.io";
@@ -39,6 +39,8 @@ pub struct BuiltinKind {
     /// Without one, every field is kept and none is checked.
     pub schema: Option<&'static str>,
     pub has_status_subresource: bool,
+    /// Over `spec.replicas` and `status.replicas`.
+    pub has_scale_subresource: bool,
     pub counts_generations: bool,
     /// Without one, a name is a DNS subdomain.
     pub name_rule: Option<NameRule>,
@@ -77,7 +79,11 @@ impl From<BuiltinKind> for Kind {
             served: true,
             schema: LazySchema::new(Bytes::from_static(schema.as_bytes())),
             has_status: builtin.has_status_subresource,
-            scale: None,
+            scale: builtin.has_scale_subresource.then(|| ScalePaths {
+                spec_replicas_path: ".spec.replicas".to_owned(),
+                status_replicas_path: ".status.replicas".to_owned(),
+                label_selector_path: None,
+            }),
             columns: builtin.columns,
             selectable_fields: selectable
                 .map(|&(name, path)| (name.to_owned(), path.to_owned()))

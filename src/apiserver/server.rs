@@ -71,9 +71,7 @@ impl Server {
         let tasks = Tasks::default();
         let listener = Listener {
             tls,
-            router: Router::new()
-                .fallback(request::handle)
-                .with_state(api.clone()),
+            router: router(&api),
             tasks: tasks.clone(),
             stopping: stopping.clone(),
         };
@@ -91,6 +89,11 @@ impl Server {
     /// Such as `https://127.0.0.1:40123`.
     pub fn url(&self) -> &str {
         &self.url
+    }
+
+    /// The same API with no listener before it. The caller decides who may reach it.
+    pub fn router(&self) -> Router {
+        router(&self.api)
     }
 
     /// A self-contained kubeconfig, with a new client certificate.
@@ -141,6 +144,12 @@ contexts:
         self.tasks.abort.cancel();
         self.tasks.tracker.wait().await;
     }
+}
+
+fn router(api: &Arc<Api>) -> Router {
+    Router::new()
+        .fallback(request::handle)
+        .with_state(api.clone())
 }
 
 impl Drop for Server {

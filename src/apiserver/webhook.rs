@@ -35,6 +35,12 @@ pub trait Services: Send + Sync {
         name: &str,
         port: u16,
     ) -> BoxFuture<'_, io::Result<SocketAddr>>;
+
+    /// Whether to call a webhook whose Service is in `namespace`, or, with `None`, one that has a
+    /// URL. An admission webhook out of reach is passed over, and a conversion by one fails.
+    fn is_in_reach(&self, _namespace: Option<&str>) -> bool {
+        true
+    }
 }
 
 #[derive(Deserialize)]

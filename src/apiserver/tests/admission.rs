@@ -267,3 +267,14 @@ async fn a_write_outlives_its_client_and_a_shutdown() {
     tokio::join!(api.server.shutdown(), opening);
     Fixture::on(api.store).await.get(ONE).await;
 }
+
+#[tokio::test]
+async fn a_webhook_out_of_reach_is_passed_over() {
+    let api = Fixture::new().await;
+    let hook = Webhook::start(&api, async |_, _| deny("no")).await;
+    let mut distant = hook.entry("/distant");
+    distant["clientConfig"]["service"]["namespace"] = json!("distant");
+    api.create(VALIDATING, configuration([distant])).await;
+    api.create(WIDGETS, named("one")).await;
+    assert!(hook.take_reviews().is_empty());
+}

@@ -194,3 +194,21 @@ async fn the_caller_may_add_a_schemaless_kind() {
     );
     api.try_get(SECRETS).await.expect(404);
 }
+
+#[tokio::test]
+async fn the_callers_kind_may_be_scaled() {
+    let kind = BuiltinKind {
+        version: "v1",
+        kind: "Herd",
+        plural: "herds",
+        has_scale_subresource: true,
+        ..BuiltinKind::default()
+    };
+    let api = Fixture::with_kinds(Store::in_memory(), vec![kind]).await;
+    api.create("/api/v1/herds", named("one")).await;
+    let three = json!({"spec": {"replicas": 3}});
+    api.patch("/api/v1/herds/one/scale", MERGE, three)
+        .await
+        .expect(200);
+    assert_eq!(api.get("/api/v1/herds/one").await["spec"]["replicas"], 3);
+}

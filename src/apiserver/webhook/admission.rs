@@ -68,7 +68,8 @@ impl Admission<'_> {
             let resource = hook.wanted_version(operation, &write.resource, write.part.name())?;
             Some((hook, resource))
         };
-        let hooks = write.api.registry.hooks(phase);
+        let mut hooks = write.api.registry.hooks(phase);
+        hooks.retain(|hook| write.api.webhooks.reaches(&hook.endpoint));
         hooks.into_iter().filter_map(wanted).collect()
     }
 

@@ -44,6 +44,8 @@ pub(crate) enum CallError {
     CaBundle,
     #[error("its service is not available: {0}")]
     Service(io::Error),
+    #[error("it is out of this server's reach")]
+    OutOfReach,
     #[error("cannot connect: {0}")]
     Connect(#[from] io::Error),
     #[error("the request failed: {0}")]
@@ -67,6 +69,12 @@ impl Client {
         }
     }
 
+    pub(crate) fn reaches(&self, endpoint: &Endpoint) -> bool {
+        let service = endpoint.peer.service.as_ref();
+        let namespace = service.map(|(namespace, _)| namespace.as_str());
+        self.services.is_in_reach(namespace)
+    }
+
     /// Sends `request` in a review of the given group and kind, and returns its `response`.
     pub(crate) async fn review(
         &self,
@@ -75,6 +83,9 @@ impl Client {
         kind: &str,
         mut request: Value,
     ) -> Result<Value, CallError> {
+        if !self.reaches(endpoint) {
+            return Err(CallError::OutOfReach);
+        }
         let uid = uuid::Uuid::new_v4().to_string();
         object::set(&mut request, "uid", uid.as_str());
         let api_version = format!("{group}/{}", endpoint.review_version);

@@ -38,6 +38,10 @@ impl Services for Directory {
         let address = self.0.lock().unwrap().filter(|_| is_ours);
         Box::pin(async move { address.ok_or_else(|| io::Error::other("no such service")) })
     }
+
+    fn is_in_reach(&self, namespace: Option<&str>) -> bool {
+        namespace != Some("distant")
+    }
 }
 
 pub(crate) struct Webhook {
