@@ -23,7 +23,7 @@ type warmable interface {
 }
 
 func newLocalManager(ctx context.Context, connection *connection, provider Provider) (*localManager, error) {
-	webhooks, err := listenForWebhooks(connection.certificate)
+	webhooks, err := listenForWebhooks(connection.certificates)
 	if err != nil {
 		return nil, err
 	}

@@ -45,16 +45,18 @@ type Provider struct {
 }
 
 type request struct {
-	Kubeconfig  string `json:"kubeconfig"`
-	Certificate string `json:"certificate"`
-	Key         string `json:"key"`
+	Kubeconfig   string `json:"kubeconfig"`
+	Certificates []struct {
+		Certificate string `json:"certificate"`
+		Key         string `json:"key"`
+	} `json:"certificates"`
 }
 
 // connection is what all managers of a process share.
 type connection struct {
-	config      *rest.Config
-	mapper      meta.RESTMapper
-	certificate tls.Certificate
+	config       *rest.Config
+	mapper       meta.RESTMapper
+	certificates []tls.Certificate
 }
 
 // Run serves the providers until stdin closes or one of them fails. It stops nothing gracefully:
@@ -133,9 +135,13 @@ func start(ctx context.Context, request request, providers []Provider, fail func
 }
 
 func connect(request request) (*connection, error) {
-	certificate, err := tls.X509KeyPair([]byte(request.Certificate), []byte(request.Key))
-	if err != nil {
-		return nil, fmt.Errorf("reading the webhooks' certificate: %w", err)
+	var certificates []tls.Certificate
+	for _, pair := range request.Certificates {
+		certificate, err := tls.X509KeyPair([]byte(pair.Certificate), []byte(pair.Key))
+		if err != nil {
+			return nil, fmt.Errorf("reading a webhook certificate: %w", err)
+		}
+		certificates = append(certificates, certificate)
 	}
 	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(request.Kubeconfig))
 	if err != nil {
@@ -151,5 +157,5 @@ func connect(request request) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &connection{config: config, mapper: mapper, certificate: certificate}, nil
+	return &connection{config: config, mapper: mapper, certificates: certificates}, nil
 }

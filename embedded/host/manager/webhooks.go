@@ -18,9 +18,10 @@ type webhookServer struct {
 	listener net.Listener
 }
 
-func listenForWebhooks(certificate tls.Certificate) (*webhookServer, error) {
+// listenForWebhooks serves the certificate that holds the name that a client asks for.
+func listenForWebhooks(certificates []tls.Certificate) (*webhookServer, error) {
 	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{
-		Certificates: []tls.Certificate{certificate},
+		Certificates: certificates,
 		NextProtos:   []string{"h2", "http/1.1"},
 	})
 	if err != nil {
