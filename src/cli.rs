@@ -1,8 +1,11 @@
 //! Arguments, and the way from a command's result to an exit code.
 
+mod down;
 mod error;
 mod input;
+mod list;
 mod printer;
+mod rehearse;
 mod render;
 mod serve;
 mod signal;
@@ -43,6 +46,10 @@ struct Cli {
 enum Command {
     /// Create the cluster that DIR describes, or carry on with it
     Up(up::Arguments),
+    /// Remove everything that the cluster owns, except its data volumes
+    Down(down::Arguments),
+    /// Show the installations in the project
+    List(list::Arguments),
     /// Print the Cluster API objects that DIR describes, offline
     Render(render::Arguments),
     /// Run only the local control plane, until SIGINT or SIGTERM
@@ -68,6 +75,8 @@ fn run(command: Command, printer: Printer) -> Result<(), Error> {
     let result = runtime.block_on(async {
         match command {
             Command::Up(arguments) => up::run(arguments, printer).await,
+            Command::Down(arguments) => down::run(arguments, printer).await,
+            Command::List(arguments) => list::run(arguments, printer).await,
             Command::Render(arguments) => render::run(arguments, printer).await,
             Command::Serve(arguments) => serve::run(arguments, printer).await,
             Command::Version => version::run(printer),

@@ -10,6 +10,23 @@ pub(super) enum Error {
     /// An error of `up`, which can be run again.
     #[error(transparent)]
     Up(workflow::Error),
+    /// An error of `down`, which can be run again.
+    #[error(transparent)]
+    Down(workflow::Error),
+    #[error("some of the cluster's resources are left:{0}")]
+    Left(String),
+    #[error("there is no terminal to ask at, so nothing was deleted; pass --yes")]
+    NobodyToAsk,
+    #[error("the answer was not yes, so nothing was deleted")]
+    Declined,
+    #[error(transparent)]
+    Input(#[from] config::Error),
+    #[error(transparent)]
+    Simulator(#[from] rehearsal::Error),
+    #[error("cannot write the rehearsal's temporary files")]
+    Scratch(#[source] io::Error),
+    #[error("the rehearsal cannot finish: {0}")]
+    Stalled(String),
     #[error("cannot set up the process")]
     Runtime(#[source] io::Error),
     #[error("cannot write to standard output")]
@@ -17,10 +34,11 @@ pub(super) enum Error {
 }
 
 impl Error {
-    fn failure(&self) -> Failure {
+    pub(super) fn failure(&self) -> Failure {
         match self {
-            Self::Workflow(error) | Self::Up(error) => error.failure(),
-            Self::Runtime(_) | Self::Output(_) => Failure::Resumable,
+            Self::Workflow(error) | Self::Up(error) | Self::Down(error) => error.failure(),
+            Self::Input(_) | Self::NobodyToAsk | Self::Declined => Failure::BadInput,
+            _ => Failure::Resumable,
         }
     }
 
@@ -33,6 +51,9 @@ impl Error {
     }
 
     pub(super) fn hint(&self) -> Option<&'static str> {
+        if matches!(self, Self::Down(_) | Self::Left(_)) && self.failure() != Failure::BadInput {
+            return Some("the same command carries on from here");
+        }
         let resumes = matches!(self, Self::Up(_)) && self.failure() != Failure::BadInput;
         resumes.then_some(
             "the state is kept, and the same command carries on from here; \

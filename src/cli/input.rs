@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 /// Where a cluster's description comes from.
@@ -18,17 +19,20 @@ pub(super) struct Input {
 
 impl From<Input> for config::Request {
     fn from(input: Input) -> Self {
-        // `vars` would panic on a variable that is not UTF-8, even one that we never read.
-        let environment = std::env::vars_os().filter_map(|(name, value)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
-        });
         Self {
             dir: input.dir,
             values_files: input.values_files,
             name: input.name,
             cloud: input.os_cloud,
-            environment: environment.collect(),
+            environment: environment(),
             credentials: None,
         }
     }
+}
+
+pub(super) fn environment() -> BTreeMap<String, String> {
+    // `vars` would panic on a variable that is not UTF-8, even one that we never read.
+    let variables = std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    variables.collect()
 }

@@ -2,6 +2,7 @@
 
 use std::error::Error as _;
 use std::io::{self, Write};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -46,6 +47,11 @@ impl Printer {
         }
     }
 
+    /// For the person at the terminal, whatever the format.
+    pub(super) fn note(self, text: &str) {
+        tell(text.trim_end());
+    }
+
     pub(super) fn sink(self) -> Sink {
         Arc::new(move |event| {
             let (label, text) = match event {
@@ -71,6 +77,12 @@ impl Printer {
     }
 }
 
+/// A path as one word of a command that the user can paste.
+pub(super) fn shell_word(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    shlex::try_quote(&path).unwrap_or_default().into_owned()
+}
+
 fn label(step: Step) -> &'static str {
     match step {
         Step::Plan => "plan",
@@ -80,6 +92,8 @@ fn label(step: Step) -> &'static str {
         Step::Providers => "providers",
         Step::Pivot => "pivot",
         Step::Retire => "retire",
+        Step::Delete => "delete",
+        Step::Detach => "detach",
     }
 }
 

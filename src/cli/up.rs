@@ -5,7 +5,8 @@ use serde_json::json;
 use workflow::{Egress, Summary, UpOptions};
 
 use super::input::Input;
-use super::{Error, Printer, signal};
+use super::printer::shell_word;
+use super::{Error, Printer, rehearse, signal};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -17,17 +18,26 @@ pub(super) struct Arguments {
     /// Give up after this long, such as 20m or 1h30m [default: 45m]
     #[arg(long, value_parser = humantime::parse_duration, value_name = "DURATION")]
     timeout: Option<Duration>,
+    /// Do it all on a simulated cloud. Needs no credentials or network, and writes nothing into DIR
+    #[arg(long)]
+    rehearse: bool,
+    /// Keep the simulation running afterwards, until SIGINT or SIGTERM
+    #[arg(long, requires = "rehearse")]
+    keep: bool,
 }
 
 pub(super) async fn run(arguments: Arguments, printer: Printer) -> Result<(), Error> {
     let request = Request::from(arguments.input);
-    let plan = Plan::load(&request).map_err(workflow::Error::from)?;
     let options = UpOptions {
-        state: request.dir,
+        state: request.dir.clone(),
         egress: Egress::default(),
         pivot: !arguments.no_pivot,
         timeout: arguments.timeout,
     };
+    if arguments.rehearse {
+        return rehearse::run(request, options, arguments.keep, printer).await;
+    }
+    let plan = Plan::load(&request)?;
     let summary = workflow::up(&plan, &options, printer.sink(), signal::termination()?).await;
     let summary = summary.map_err(Error::Up)?;
     let json = json!({"version": 1, "event": "finished", "cluster": summary});
@@ -36,7 +46,6 @@ pub(super) async fn run(arguments: Arguments, printer: Printer) -> Result<(), Er
 
 fn describe(summary: &Summary) -> String {
     let Summary { name, endpoint, .. } = summary;
-    let kubeconfig = summary.kubeconfig.to_string_lossy();
     let state = match summary.pivoted {
         true => {
             "It manages itself. Keep auth/recovery.yaml safe: it holds the cluster's root keys."
@@ -47,6 +56,6 @@ fn describe(summary: &Summary) -> String {
     };
     format!(
         "Cluster {name} is ready at {endpoint}.\n{state}\n\n  kubectl --kubeconfig {} get nodes\n",
-        shlex::try_quote(&kubeconfig).unwrap_or_default()
+        shell_word(&summary.kubeconfig)
     )
 }

@@ -44,7 +44,11 @@ pub(crate) fn provide(
     let credentials = match (&request.credentials, brought) {
         (Some(given), _) => given.clone(),
         (None, Some(secret)) => identity.read_secret(secret, request, notes)?,
-        (None, None) => identity.search(request)?,
+        (None, None) => {
+            let found = identity.search(request)?;
+            notes.push(format!("Credentials: {}", found.source()));
+            found
+        }
     };
     identity.check_region(&credentials)?;
 

@@ -29,8 +29,9 @@ mod state;
 mod tags;
 
 use std::net::{Ipv4Addr, SocketAddr};
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{fmt, io};
+use std::{fmt, fs, io};
 
 use apiserver::Pki;
 use tokio::net::TcpListener;
@@ -120,7 +121,15 @@ impl Cloud {
         keystone::clouds_yaml_with_password(&self.shared.lock())
     }
 
-    /// The same, with an application credential.
+    /// Writes [`Self::clouds_yaml`] with its `cacert`, which goes beside it.
+    pub fn write_clouds_yaml(&self, path: &Path) -> io::Result<()> {
+        let ca = std::path::absolute(path.with_file_name("simulated-ca.pem"))?;
+        fs::write(&ca, self.ca_pem())?;
+        let cacert = serde_json::Value::from(ca.to_string_lossy());
+        fs::write(path, format!("{}    cacert: {cacert}\n", self.clouds_yaml()))
+    }
+
+    /// As [`Self::clouds_yaml`], with an application credential.
     pub fn clouds_yaml_with_application_credential(&self) -> String {
         keystone::clouds_yaml_with_application_credential(&self.shared.lock())
     }

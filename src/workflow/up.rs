@@ -205,11 +205,8 @@ impl<'a> Run<'a> {
         self.progress.done(
             Step::Plan,
             format!(
-                "cluster {} in project {}, region {}, by {}",
-                self.plan.name,
-                identity.project_name,
-                identity.region,
-                credentials.source()
+                "cluster {} in project {}, region {}",
+                self.plan.name, identity.project_name, identity.region
             ),
         );
         Ok(cloud)
