@@ -126,7 +126,10 @@ impl Cloud {
         let ca = std::path::absolute(path.with_file_name("simulated-ca.pem"))?;
         fs::write(&ca, self.ca_pem())?;
         let cacert = serde_json::Value::from(ca.to_string_lossy());
-        fs::write(path, format!("{}    cacert: {cacert}\n", self.clouds_yaml()))
+        fs::write(
+            path,
+            format!("{}    cacert: {cacert}\n", self.clouds_yaml()),
+        )
     }
 
     /// As [`Self::clouds_yaml`], with an application credential.

@@ -129,7 +129,8 @@ fn filters(request: &Request, kind: Kind) -> Answer<Vec<Test<'_>>> {
                 Service::LoadBalancer => {
                     "One or more arguments are either duplicate or invalid".to_owned()
                 }
-                _ => format!("Invalid input for query parameters: '{key}' was unexpected"),
+                Service::Compute => format!("'{key}' does not match any of the regexes: '^_'"),
+                _ => format!("Invalid filters {key} are found in query options."),
             }));
         }
         tests.push(filter(request, kind, key)?);

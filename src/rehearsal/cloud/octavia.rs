@@ -150,7 +150,7 @@ fn delete(state: &mut State, balancer: &Value, request: &Request) -> Answer {
         .iter()
         .any(|&kind| state.first(kind, BALANCER, &id).is_some());
     if has_parts && !request.is_set("cascade") {
-        let detail = format!("Cannot delete Load Balancer {id} with children");
+        let detail = format!("Cannot delete Load Balancer {id} - it has children");
         return Err(validation_failure(&detail));
     }
     let status = balancer.text(STATUS);
