@@ -73,7 +73,7 @@ async fn remove(arguments: &Arguments, printer: Printer) -> Result<(), Error> {
             &report(event, Some(&id), inventory),
         );
     }
-    if inventory.has_work() {
+    if teardown.needs_consent() {
         printer.note(&preview(&id, inventory));
         if !arguments.yes {
             confirm(printer).await?;

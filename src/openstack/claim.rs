@@ -5,16 +5,13 @@
 //! else has used the names since.
 
 use futures::future::try_join_all;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::item::Item;
 use crate::project::Project;
 use crate::{Cloud, Error, Names, Resource, ResourceKind, mark};
-
-/// Times are rounded down to seconds, and the cloud's hosts may differ a little.
-const CLOCK_SLACK: SignedDuration = SignedDuration::from_secs(2);
 
 #[derive(Clone, Debug)]
 pub struct Claim {
@@ -43,19 +40,14 @@ impl Claim {
     }
 
     pub(crate) fn is_contested(&self, project: &Project, id: &str) -> bool {
-        project.items.iter().any(|item| self.is_rival(item, id))
-    }
-
-    pub(crate) fn is_predated_by(&self, item: &Item) -> bool {
-        let age = |created| self.proven_at.duration_since(created);
-        item.created().is_some_and(|time| age(time) > CLOCK_SLACK)
+        project.items().any(|item| self.is_rival(item, id))
     }
 
     /// CAPO sets all tags at once, so a resource with any tag was not left bare.
     pub(crate) fn admits(&self, item: &Item) -> bool {
         item.texts("tags").next().is_none()
             && mark::ids(item).is_empty()
-            && !self.is_predated_by(item)
+            && !item.predates(self.proven_at)
     }
 
     /// Whether CAPO creates this kind for the cluster, or takes what the spec names.
@@ -103,7 +95,7 @@ impl Cloud {
                 && !claim.proves_part(item, &project);
             would_be_adopted || claim.is_rival(item, id)
         };
-        let strangers = project.items.iter().filter(is_stranger);
+        let strangers = project.items().filter(is_stranger);
         let strangers: Vec<_> = strangers.map(Item::resource).collect();
         if !strangers.is_empty() {
             let tagged = Vec::new();
@@ -120,7 +112,7 @@ impl Cloud {
         tags.push(id);
         tags.sort_unstable();
         tags.dedup();
-        let bare = project.items.iter();
+        let bare = project.items();
         let bare = bare.filter(|item| claim.proves_part(item, &project));
         let tagged = try_join_all(
             bare.map(async |item| self.set_tags(item, &tags).await.map(|()| item.resource())),

@@ -1,8 +1,8 @@
 //! A resource of any kind, as its service describes it.
 
-use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
+use jiff::{SignedDuration, Timestamp};
 use reqwest::Method;
 use serde_json::Value;
 
@@ -11,6 +11,8 @@ use crate::{Cloud, Error, Resource, ResourceKind, Service};
 
 /// The first version of Cinder's API that shows a backup's metadata.
 const BACKUP_MICROVERSION: &str = "volume 3.43";
+/// Times are rounded down to seconds, and the cloud's hosts may differ a little.
+const CLOCK_SLACK: SignedDuration = SignedDuration::from_secs(2);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Item {
@@ -66,6 +68,21 @@ impl Item {
         });
         let time: DateTime = text.trim_end_matches('Z').parse().ok()?;
         Offset::UTC.to_timestamp(time).ok()
+    }
+
+    pub(crate) fn predates(&self, time: Timestamp) -> bool {
+        let created = self.created();
+        created.is_some_and(|created| time.duration_since(created) > CLOCK_SLACK)
+    }
+
+    /// The IDs of the servers that this port or volume is attached to.
+    pub(crate) fn servers(&self) -> impl Iterator<Item = &str> {
+        let is_novas = self.text("device_owner").starts_with("compute:");
+        let device = is_novas.then(|| self.text("device_id"));
+        let attached = self
+            .list("attachments")
+            .filter_map(|it| it["server_id"].as_str());
+        attached.chain(device).filter(|id| !id.is_empty())
     }
 
     pub(crate) fn resource(&self) -> Resource {

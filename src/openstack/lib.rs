@@ -1,7 +1,8 @@
 //! OpenStack credentials and a thin client.
 //!
 //! [`Credentials`] are found as OpenStack's own tools find them, and reduced to what
-//! CAPO can use. A [`Cloud`] is a session with the project that they open.
+//! CAPO can use. A [`Cloud`] is a session with the project that they open. It can list
+//! what an installation owns there, each piece with its proof, and sweep that away.
 
 mod catalog;
 mod claim;
@@ -10,12 +11,15 @@ mod compute;
 mod credentials;
 mod error;
 mod floating_ip;
+mod installations;
+mod inventory;
 mod item;
 mod mark;
 mod names;
 mod network;
 mod project;
 mod resource;
+mod sweep;
 mod transport;
 mod volume;
 
@@ -25,9 +29,12 @@ pub use cloud::{Cloud, Identity};
 pub use compute::Server;
 pub use credentials::{Credentials, CredentialsError, Search};
 pub use error::Error;
+pub use installations::Installation;
+pub use inventory::{Entry, Inventory, Target};
 pub use mark::{FloatingIpLabel, is_id, mint_id};
 pub use names::Names;
 pub use resource::{Resource, ResourceKind};
+pub use sweep::{Progress, Swept};
 
 #[cfg(test)]
 mod tests;

@@ -55,7 +55,7 @@ impl Cloud {
     /// What the project already holds under this cluster's names.
     pub async fn namesakes(&self, names: &Names) -> Result<Vec<Resource>, Error> {
         let project = self.project(&ResourceKind::NAMED).await?;
-        let named = project.items.iter().filter(|item| names.cover(item));
+        let named = project.items().filter(|item| names.cover(item));
         Ok(named.map(Item::resource).collect())
     }
 }

@@ -1,20 +1,53 @@
 //! A listing of the project.
 
+use std::collections::HashMap;
+
 use futures::future::try_join_all;
 
 use crate::item::Item;
 use crate::{Cloud, Error, ResourceKind, Service};
 
+#[derive(Default)]
 pub(crate) struct Project {
-    /// In the order of their kinds.
-    pub(crate) items: Vec<Item>,
+    items: Vec<Item>,
+    /// Where each ID is in `items`.
+    places: HashMap<String, usize>,
     /// The optional services that do not let these credentials in.
     pub(crate) closed: Vec<Service>,
 }
 
 impl Project {
+    /// Passes over those that it has already.
+    pub(crate) fn add(&mut self, items: impl IntoIterator<Item = Item>) {
+        for item in items {
+            if self.find(item.id()).is_none() {
+                self.places.insert(item.id().to_owned(), self.items.len());
+                self.items.push(item);
+            }
+        }
+    }
+
+    pub(crate) fn items(&self) -> impl Iterator<Item = &Item> + Clone {
+        self.items.iter()
+    }
+
     pub(crate) fn all(&self, kind: ResourceKind) -> impl Iterator<Item = &Item> {
         self.items.iter().filter(move |item| item.kind == kind)
+    }
+
+    pub(crate) fn find(&self, id: &str) -> Option<&Item> {
+        self.items.get(*self.places.get(id)?)
+    }
+
+    /// Those of the kind whose `field` is the ID of `other`.
+    pub(crate) fn referring(
+        &self,
+        kind: ResourceKind,
+        field: &str,
+        other: &Item,
+    ) -> impl Iterator<Item = &Item> {
+        self.all(kind)
+            .filter(move |item| item.text(field) == other.id())
     }
 }
 
@@ -41,12 +74,12 @@ impl Cloud {
                 },
             }
         }));
-        let (items, closed): (Vec<_>, Vec<_>) = listings.await?.into_iter().unzip();
-        let mut closed: Vec<_> = closed.into_iter().flatten().collect();
-        closed.dedup();
-        Ok(Project {
-            items: items.into_iter().flatten().collect(),
-            closed,
-        })
+        let mut project = Project::default();
+        for (items, closed) in listings.await? {
+            project.add(items);
+            project.closed.extend(closed);
+        }
+        project.closed.dedup();
+        Ok(project)
     }
 }

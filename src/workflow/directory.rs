@@ -47,6 +47,12 @@ impl Directory {
         Ok(directory)
     }
 
+    /// DIR's absolute path, with links resolved.
+    pub(crate) fn place(&self) -> Option<String> {
+        let path = self.root.canonicalize().ok()?;
+        Some(path.to_string_lossy().into_owned())
+    }
+
     pub(crate) fn store_path(root: &Path) -> PathBuf {
         root.join(STATE).join("store")
     }
@@ -91,6 +97,20 @@ impl Directory {
             File::open(&folder)?.sync_all()
         };
         write().map_err(cannot("write", &path))
+    }
+
+    /// Removes our files from `auth/`, and the folder unless the user keeps others there.
+    pub(crate) fn remove_auth(&self) -> Result<(), Error> {
+        for file in [Auth::Kubeconfig, Auth::LocalKubeconfig, Auth::Recovery] {
+            self.remove(file)?;
+        }
+        let folder = self.root.join(AUTH);
+        let remove = || match fs::read_dir(&folder)?.count() {
+            // Only the .gitignore.
+            ..=1 => fs::remove_dir_all(&folder),
+            _ => Ok(()),
+        };
+        unless_absent(remove()).map_err(cannot("remove", &folder))
     }
 
     pub(crate) fn remove(&self, file: Auth) -> Result<(), Error> {

@@ -68,8 +68,9 @@ impl Mock {
     /// Adds an item of our project unless it names another.
     pub(super) fn add(&self, path: &'static str, mut item: Value) {
         let mut contents = self.contents();
+        let count: usize = contents.lists.values().map(Vec::len).sum();
         let list = contents.lists.entry(path).or_default();
-        item["id"] = format!("id{}", list.len()).into();
+        item["id"] = format!("id{count}").into();
         item.as_object_mut()
             .unwrap()
             .entry("project_id")

@@ -1,0 +1,159 @@
+//! `down`. It needs neither control plane: it sweeps the project by the ID and the claim.
+//!
+//! A [`Teardown`] is surveyed first, which only reads, so that the caller can ask the user.
+
+mod dependants;
+mod kept;
+mod state;
+
+use std::time::Duration;
+
+use config::Request;
+use openstack::{Cloud, Credentials, Inventory, ResourceKind, Search, Swept, Target};
+
+use self::state::State;
+use crate::progress::Progress;
+use crate::{Error, Sink, Step};
+
+pub struct DownOptions {
+    pub delete_volumes: bool,
+    /// Go on even if the cluster manages other Clusters.
+    pub orphan_clusters: bool,
+    /// What has not gone by then is left, and named.
+    pub timeout: Duration,
+}
+
+pub struct Teardown {
+    cloud: Cloud,
+    target: Target,
+    inventory: Inventory,
+    /// Absent when DIR is lost.
+    state: Option<State>,
+    timeout: Duration,
+    progress: Progress,
+}
+
+impl Teardown {
+    /// `None` if DIR has no installation. Otherwise DIR stays locked.
+    pub async fn of_directory(
+        request: &Request,
+        options: &DownOptions,
+        sink: Sink,
+    ) -> Result<Option<Self>, Error> {
+        let progress = Progress::new(sink);
+        let Some(state) = State::open(&request.dir).await? else {
+            return Ok(None);
+        };
+        let cloud = state.connect(request, &progress).await?;
+        let local = state.local_objects(&progress).await?;
+        let target = Target {
+            id: state.id().to_owned(),
+            claim: state.claim(local.cluster_spec),
+            delete_volumes: options.delete_volumes,
+        };
+        let inventory = survey(&cloud, &target, &progress).await?;
+        if !options.orphan_clusters {
+            dependants::refuse_any(&state, local.other_clusters, &inventory, &progress).await?;
+        }
+        Ok(Some(Self {
+            cloud,
+            target,
+            inventory,
+            state: Some(state),
+            timeout: options.timeout,
+            progress,
+        }))
+    }
+
+    /// Without DIR there is no claim, so only the ID proves anything.
+    pub async fn of_id(
+        id: &str,
+        search: &Search<'_>,
+        options: &DownOptions,
+        sink: Sink,
+    ) -> Result<Self, Error> {
+        if !openstack::is_id(id) {
+            return Err(Error::NoId(id.to_owned()));
+        }
+        let progress = Progress::new(sink);
+        let credentials = Credentials::resolve(search).map_err(config::Error::from)?;
+        let cloud = log_in(&credentials, &progress).await?;
+        let target = Target {
+            id: id.to_owned(),
+            claim: None,
+            delete_volumes: options.delete_volumes,
+        };
+        let inventory = survey(&cloud, &target, &progress).await?;
+        if !options.orphan_clusters && dependants::has_servers(&inventory) {
+            dependants::warn(&progress, "there is no kubeconfig without the directory");
+        }
+        Ok(Self {
+            cloud,
+            target,
+            inventory,
+            state: None,
+            timeout: options.timeout,
+            progress,
+        })
+    }
+
+    pub fn id(&self) -> &str {
+        &self.target.id
+    }
+
+    pub fn inventory(&self) -> &Inventory {
+        &self.inventory
+    }
+
+    /// Whether anything would be lost: a resource, or DIR's keys to servers that stay.
+    pub fn needs_consent(&self) -> bool {
+        let mut kept = self.inventory.keep.iter();
+        self.inventory.has_work() || kept.any(|entry| entry.resource.kind == ResourceKind::Server)
+    }
+
+    /// Sweeps, and frees DIR for a new cluster if nothing is left. It may be dropped at any time.
+    pub async fn carry_out(mut self) -> Result<Swept, Error> {
+        let (cloud, progress) = (&self.cloud, &self.progress);
+        if self.inventory.has_work() {
+            cloud.pin(&self.inventory, &self.target.id).await?;
+            if let Some(state) = &mut self.state {
+                state.begin_deleting().await?;
+            }
+        }
+        let report = |event| match event {
+            openstack::Progress::Deleted(it) => progress.done(Step::Delete, it.to_string()),
+            openstack::Progress::Detached(it) => progress.done(Step::Detach, it.to_string()),
+            openstack::Progress::Waiting(all) => {
+                let names: Vec<_> = all.iter().map(ToString::to_string).collect();
+                progress.waiting(Step::Delete, names.join(", "));
+            }
+        };
+        let swept = cloud.sweep(&self.target, self.inventory, self.timeout, &report);
+        let swept = swept.await?;
+        if let Some(state) = self.state.filter(|_| swept.left.is_empty()) {
+            state.forget(&swept.kept).await?;
+        }
+        Ok(swept)
+    }
+}
+
+pub(crate) async fn log_in(credentials: &Credentials, progress: &Progress) -> Result<Cloud, Error> {
+    progress.waiting(Step::Plan, credentials.auth_url().to_owned());
+    let cloud = Cloud::connect(credentials).await?;
+    let (identity, source) = (cloud.identity(), credentials.source());
+    let (project, region) = (&identity.project_name, &identity.region);
+    let place = format!("project {project}, region {region}, by {source}");
+    progress.done(Step::Plan, place);
+    Ok(cloud)
+}
+
+async fn survey(cloud: &Cloud, target: &Target, progress: &Progress) -> Result<Inventory, Error> {
+    progress.waiting(Step::Plan, "the project's resources".into());
+    let inventory = cloud.inventory(target).await?;
+    for service in &inventory.closed {
+        progress.warn(format!(
+            "{service} does not let these credentials in, so anything there is not seen"
+        ));
+    }
+    Ok(inventory)
+}

@@ -1,0 +1,202 @@
+//! What `down` reads and writes in DIR.
+
+use std::fs;
+use std::path::Path;
+
+use capi::{ClusterRef, census};
+use config::{Plan, Request};
+use openstack::{Claim, Cloud, Credentials, Entry, ResourceKind, Search};
+use serde_json::Value;
+use store::Store;
+
+use super::kept::Kept;
+use super::log_in;
+use crate::Error;
+use crate::directory::Directory;
+use crate::local::LocalPlane;
+use crate::progress::Progress;
+use crate::record::{Binding, Record, Stage};
+
+pub(super) struct State {
+    store: Store,
+    installation: Installation,
+    // Last, so that the lock outlasts the store.
+    pub(super) directory: Directory,
+}
+
+enum Installation {
+    Present(Record),
+    /// Removed, but for its data.
+    Former(Kept),
+}
+
+#[derive(Default)]
+pub(super) struct LocalObjects {
+    /// Of the OpenStackCluster, while the local controllers were the last to work on it.
+    pub(super) cluster_spec: Option<Value>,
+    pub(super) other_clusters: Vec<String>,
+}
+
+impl State {
+    /// Creates nothing in a directory that capo-boot has not worked in.
+    pub(super) async fn open(dir: &Path) -> Result<Option<Self>, Error> {
+        let unreadable = |reason| config::Error::Unreadable {
+            path: dir.to_owned(),
+            reason,
+        };
+        fs::read_dir(dir).map_err(unreadable)?;
+        let store_path = Directory::store_path(dir);
+        if !store_path.try_exists().map_err(unreadable)? {
+            return Ok(None);
+        }
+        let directory = Directory::lock(dir)?;
+        let store = directory.open_store()?;
+        let installation = match Record::load(&store).await? {
+            Some(record) => Some(Installation::Present(record)),
+            None => Kept::load(&store).await?.map(Installation::Former),
+        };
+        Ok(installation.map(|installation| Self {
+            store,
+            installation,
+            directory,
+        }))
+    }
+
+    fn record(&self) -> Option<&Record> {
+        match &self.installation {
+            Installation::Present(record) => Some(record),
+            Installation::Former(_) => None,
+        }
+    }
+
+    pub(super) fn id(&self) -> &str {
+        match &self.installation {
+            Installation::Present(record) => &record.id,
+            Installation::Former(kept) => &kept.id,
+        }
+    }
+
+    fn binding(&self) -> &Binding {
+        match &self.installation {
+            Installation::Present(record) => &record.binding,
+            Installation::Former(kept) => &kept.binding,
+        }
+    }
+
+    pub(super) fn stage(&self) -> Stage {
+        self.record().map_or(Stage::Deleting, |record| record.stage)
+    }
+
+    pub(super) fn claim(&self, cluster_spec: Option<Value>) -> Option<Claim> {
+        self.record().map(|record| record.claim(cluster_spec))
+    }
+
+    pub(super) fn cluster(&self) -> ClusterRef {
+        ClusterRef {
+            namespace: self.binding().namespace.clone(),
+            name: self.binding().name.clone(),
+        }
+    }
+
+    /// Logs in, and refuses any cluster or place but the one that DIR is bound to.
+    pub(super) async fn connect(
+        &self,
+        request: &Request,
+        progress: &Progress,
+    ) -> Result<Cloud, Error> {
+        let (cluster, credentials) = match Plan::load(request) {
+            Ok(plan) => {
+                let (namespace, name) = (plan.namespace, plan.name);
+                (ClusterRef { namespace, name }, plan.credentials)
+            }
+            Err(fault) => self.without_a_plan(request, fault, progress)?,
+        };
+        let cloud = log_in(&credentials, progress).await?;
+        let identity = cloud.identity().clone();
+        self.binding().require(&Binding {
+            keystone_url: identity.keystone_url,
+            project_id: identity.project_id,
+            region: identity.region,
+            name: cluster.name,
+            namespace: cluster.namespace,
+        })?;
+        Ok(cloud)
+    }
+
+    /// Broken files cannot show that DIR is no copy that is being edited into another cluster.
+    /// Its place or its name must, or else the user.
+    fn without_a_plan(
+        &self,
+        request: &Request,
+        fault: config::Error,
+        progress: &Progress,
+    ) -> Result<(ClusterRef, Credentials), Error> {
+        let search = Search {
+            dir: &request.dir,
+            cloud: request.cloud.as_deref(),
+            environment: &request.environment,
+        };
+        let credentials = Credentials::resolve(&search).map_err(config::Error::from)?;
+        let mut cluster = self.cluster();
+        let place = self.directory.place();
+        let is_original = self
+            .record()
+            .is_some_and(|record| record.directory == place)
+            || place.is_some_and(|place| Path::new(&place).ends_with(&cluster.name));
+        match &request.name {
+            Some(name) => cluster.name.clone_from(name),
+            None if is_original => {}
+            None => return Err(Error::Unconfirmed(cluster.name, fault)),
+        }
+        progress.warn(format!("going by the record alone, since: {fault}"));
+        Ok((cluster, credentials))
+    }
+
+    pub(super) async fn local_objects(&self, progress: &Progress) -> Result<LocalObjects, Error> {
+        let objects = self.store.list(apiserver::KEY_PREFIX).await?;
+        if objects.entries.is_empty() {
+            return Ok(LocalObjects::default());
+        }
+        let local = LocalPlane::open(&self.directory, &self.store, None, progress).await?;
+        let cluster = self.cluster();
+        let read = tokio::try_join!(
+            census::infrastructure_spec(&local.api, &cluster),
+            census::other_clusters(&local.api, &cluster),
+        );
+        LocalPlane::stop(&mut Some(local)).await?;
+        let (cluster_spec, other_clusters) = read?;
+        Ok(LocalObjects {
+            cluster_spec: cluster_spec.filter(|_| self.stage() == Stage::Creating),
+            other_clusters,
+        })
+    }
+
+    pub(super) async fn begin_deleting(&mut self) -> Result<(), Error> {
+        match &mut self.installation {
+            Installation::Present(record) => record.advance(Stage::Deleting, &self.store).await,
+            Installation::Former(_) => Ok(()),
+        }
+    }
+
+    /// The record goes last, so that `down` finishes this if it is cut short.
+    pub(super) async fn forget(mut self, kept: &[Entry]) -> Result<(), Error> {
+        if self.record().is_some() {
+            self.begin_deleting().await?;
+            self.store.wipe(apiserver::KEY_PREFIX).await?;
+            self.directory.remove_pki()?;
+        }
+        self.directory.remove_auth()?;
+        let is_data = |kind| matches!(kind, ResourceKind::Volume | ResourceKind::Snapshot);
+        match kept.iter().any(|entry| is_data(entry.resource.kind)) {
+            true => {
+                Kept::new(self.id(), self.binding())
+                    .save(&self.store)
+                    .await?
+            }
+            false => Kept::remove(&self.store).await?,
+        }
+        Record::remove(&self.store).await?;
+        self.store.close().await;
+        Ok(())
+    }
+}
