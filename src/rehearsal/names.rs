@@ -37,3 +37,24 @@ fn answer(query: &[u8]) -> Option<Vec<u8>> {
     }
     Some(answer)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::answer;
+
+    #[test]
+    fn only_ipv4_questions_get_an_address() {
+        let query = |kind: u8| {
+            [
+                b"id\x01\0\0\x01\0\0\0\0\0\0\x03api\x04test\0\0",
+                &[kind, 0, 1][..],
+            ]
+            .concat()
+        };
+        let (ipv4, ipv6) = (answer(&query(1)).unwrap(), answer(&query(28)).unwrap());
+        assert!(ipv4.starts_with(b"id") && ipv4.ends_with(&[192, 0, 2, 1]));
+        assert_eq!((ipv4[7], ipv6[7]), (1, 0));
+        assert_eq!(ipv6[12..], query(28)[12..]);
+        assert_eq!(answer(&query(1)[..20]), None);
+    }
+}

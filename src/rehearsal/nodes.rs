@@ -4,7 +4,7 @@ mod boot;
 pub(crate) mod host;
 pub(crate) mod kubeadm;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 pub(crate) mod user_data;
 
 use std::collections::BTreeMap;

@@ -112,3 +112,25 @@ impl Drop for Simulator {
         self.nodes.stop();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_direct_kubeconfig_names_the_proxy() {
+        let options = Options {
+            cloud: cloud::Options::default(),
+            scratch: PathBuf::new(),
+        };
+        let simulator = Simulator::start(options).await.unwrap();
+        let kubeconfig = "clusters: [{name: a, cluster: {server: 'https://api.test'}}]";
+        let direct = yaml::from_str(&simulator.direct_kubeconfig(kubeconfig).unwrap()).unwrap();
+        assert_eq!(
+            direct["clusters"][0]["cluster"],
+            serde_json::json!({"server": "https://api.test", "proxy-url": simulator.proxy_url()})
+        );
+        assert!(simulator.direct_kubeconfig("clusters: [1]").is_err());
+        simulator.shutdown().await;
+    }
+}

@@ -1,6 +1,8 @@
 //! etcd's membership, and the gRPC calls about it. It stores nothing and counts no quorum.
 
 mod messages;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;

@@ -100,7 +100,7 @@ impl<'a> Pass<'a> {
         members.retain(|_, member| member.host.is_running());
         if !members.values().any(|member| member.serves_api()) {
             guest.providers.want(None);
-            let is_founded = !nodes.is_empty();
+            let is_founded = nodes.iter().any(|node| !node["status"].is_null());
             let trouble = format!(
                 "no control plane of the cluster at {} is running",
                 guest.endpoint

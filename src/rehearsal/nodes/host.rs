@@ -18,7 +18,7 @@ pub(crate) struct Host {
 }
 
 impl Host {
-    pub(super) fn new(instance: Instance, power: CancellationToken) -> Self {
+    pub(crate) fn new(instance: Instance, power: CancellationToken) -> Self {
         Self {
             instance,
             power: Mutex::new(power),

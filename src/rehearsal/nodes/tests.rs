@@ -38,15 +38,20 @@ impl Ca {
     /// It serves as etcd's too.
     fn files(&self) -> Vec<Value> {
         let pair = |stem| {
-            [("crt", self.0.pem()), ("key", self.0.key().serialize_pem())].map(|(extension, content)| {
-                json!({"path": format!("/etc/kubernetes/pki/{stem}.{extension}"), "content": content})
-            })
+            [("crt", self.0.pem()), ("key", self.0.key().serialize_pem())].map(
+                |(extension, content)| {
+                    json!({
+                        "path": format!("/etc/kubernetes/pki/{stem}.{extension}"),
+                        "content": content,
+                    })
+                },
+            )
         };
         [pair("ca"), pair("etcd/ca")].concat()
     }
 }
 
-fn instance(name: &str, user_data: impl Into<Vec<u8>>) -> Instance {
+pub(crate) fn instance(name: &str, user_data: impl Into<Vec<u8>>) -> Instance {
     Instance {
         id: format!("id-{name}"),
         name: name.to_owned(),
@@ -118,7 +123,11 @@ impl Cluster {
     async fn new() -> Self {
         let (nodes, ca) = (Nodes::new(PathBuf::new(), Egress::default()), Ca::new());
         let documents = [
-            json!({"kind": "ClusterConfiguration", "controlPlaneEndpoint": ENDPOINT, "kubernetesVersion": "v1.35.2"}),
+            json!({
+                "kind": "ClusterConfiguration",
+                "controlPlaneEndpoint": ENDPOINT,
+                "kubernetesVersion": "v1.35.2",
+            }),
             json!({"kind": "InitConfiguration", "nodeRegistration": registration()}),
         ];
         nodes.boot(instance(

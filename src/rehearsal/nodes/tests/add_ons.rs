@@ -133,7 +133,13 @@ async fn calicos_operator_needs_its_installation() {
     });
     cluster.create(definition).await;
     let metadata = json!({"name": "default"});
-    cluster.create(json!({"apiVersion": "operator.tigera.io/v1", "kind": "Installation", "metadata": metadata})).await;
+    cluster
+        .create(json!({
+            "apiVersion": "operator.tigera.io/v1",
+            "kind": "Installation",
+            "metadata": metadata,
+        }))
+        .await;
     cluster.until_ready_is("first", "True").await;
 }
 
@@ -180,7 +186,12 @@ async fn an_add_ons_webhooks_are_not_called() {
             "admissionReviewVersions": ["v1"],
             "sideEffects": "None",
             "timeoutSeconds": 1,
-            "rules": [{"operations": ["*"], "apiGroups": ["*"], "apiVersions": ["*"], "resources": ["*"]}],
+            "rules": [{
+                "operations": ["*"],
+                "apiGroups": ["*"],
+                "apiVersions": ["*"],
+                "resources": ["*"],
+            }],
         })
     };
     let webhooks = [

@@ -78,13 +78,18 @@ async fn a_client_trusts_the_cluster_and_is_let_in_by_its_ca_alone() {
         let kubeconfig = json!({
             "current-context": "c",
             "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}],
-            "clusters": [{"name": "c", "cluster": {"server": format!("https://{ENDPOINT}"), "certificate-authority-data": ca}}],
-            "users": [{"name": "u", "user": {"client-certificate-data": certificate, "client-key-data": key}}],
+            "clusters": [{
+                "name": "c",
+                "cluster": {"server": format!("https://{ENDPOINT}"), "certificate-authority-data": ca},
+            }],
+            "users": [{
+                "name": "u",
+                "user": {"client-certificate-data": certificate, "client-key-data": key},
+            }],
         });
         let (reports, mut heard) = watch::channel(String::new());
         let report = Arc::new(move |trouble| drop(reports.send(trouble)));
-        let client = capi::ApiClient::new(&kubeconfig.to_string(), &egress, report)
-            .unwrap();
+        let client = capi::ApiClient::new(&kubeconfig.to_string(), &egress, report).unwrap();
         tokio::select! {
             answer = client.secret("default", "none") => answer.is_ok(),
             _ = heard.changed() => false,
