@@ -12,7 +12,7 @@ use serde::Serialize;
 use tokio::time::{Instant, timeout};
 
 use self::removal::Removal;
-use crate::inventory::Task;
+use crate::inventory::{Action, Task};
 use crate::{Cloud, Entry, Error, Inventory, Resource, ResourceKind, Target};
 
 /// Two are usual. More are for what the cluster made in its last moments.
@@ -85,12 +85,11 @@ impl Cloud {
             sweep.kept.extend(inventory.keep.iter().cloned().map(keyed));
             sweep.run(next_round(&inventory.tasks)).await;
             let next = self.inventory_after(&target, &sweep.failures).await?;
-            // A server takes its disks with it.
-            for task in inventory.tasks.iter().filter(|task| task.deletes()) {
-                if !next.listed.contains(task.item.id()) {
-                    sweep.note(task);
-                }
-            }
+            inventory
+                .tasks
+                .iter()
+                .filter(|task| is_overtaken(task, &next))
+                .for_each(|task| sweep.note(task));
             inventory = next;
         }
         Ok(sweep.finish(inventory))
@@ -108,6 +107,15 @@ fn next_round(tasks: &[Task]) -> Vec<&Task> {
     let rounds = [preparations.collect(), servers];
     let first = rounds.into_iter().find(|round| !round.is_empty());
     first.unwrap_or_else(|| tasks.iter().collect())
+}
+
+/// A server takes its disks with it, and lets go of the user's ports.
+fn is_overtaken(task: &Task, next: &Inventory) -> bool {
+    let is_gone = |id| !next.listed.contains(id);
+    match task.action {
+        Action::DetachImplicitly => task.item.servers().any(is_gone),
+        _ => task.deletes() && is_gone(task.item.id()),
+    }
 }
 
 impl Sweep<'_> {
@@ -145,17 +153,13 @@ impl Sweep<'_> {
 
     fn note(&mut self, task: &Task) {
         let resource = task.item.resource();
-        if task.deletes() {
-            if self
-                .deleted
-                .insert(resource.clone(), task.entry())
-                .is_none()
-            {
-                (self.report)(Progress::Deleted(resource));
-            }
-        } else if resource.kind != ResourceKind::Volume {
-            self.detached.insert(resource.clone(), task.entry());
-            (self.report)(Progress::Detached(resource));
+        let (noted, event): (_, fn(_) -> _) = match task.action {
+            Action::Spare { .. } => return,
+            _ if task.deletes() => (&mut self.deleted, Progress::Deleted),
+            _ => (&mut self.detached, Progress::Detached),
+        };
+        if noted.insert(resource.clone(), task.entry()).is_none() {
+            (self.report)(event(resource));
         }
     }
 

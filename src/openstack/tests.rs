@@ -1,6 +1,7 @@
 mod claim;
 mod faults;
 mod mock;
+mod sweep;
 
 use std::sync::Arc;
 

@@ -126,9 +126,13 @@ impl<'a> Planner<'a> {
         let is_ours = |id: &str| self.ownership.has(id);
         match item.kind {
             Port if self.is_borrowed(item) => {
-                let groups = item.texts("security_groups").filter(|id| !is_ours(id));
-                let groups = groups.map(str::to_owned).collect();
-                Some((Action::DetachPort { groups }, "one of our machines uses it"))
+                let groups = item.texts("security_groups").map(str::to_owned);
+                let (ours, groups): (Vec<_>, _) = groups.partition(|id| is_ours(id));
+                let action = match ours.is_empty() && !self.ownership.bears_id(item) {
+                    true => Action::DetachImplicitly,
+                    false => Action::DetachPort { groups },
+                };
+                Some((action, "one of our machines uses it"))
             }
             FloatingIp => {
                 let port = self.project.find(item.text("port_id"))?;
@@ -191,10 +195,14 @@ impl<'a> Planner<'a> {
     /// Whether `first` must be done before `then` begins.
     fn precedes(&self, first: &Task, then: &Task) -> bool {
         let (deletes_first, deletes_then) = (first.deletes(), then.deletes());
+        let prepares = matches!(
+            first.action,
+            Action::DetachPort { .. } | Action::Spare { .. }
+        );
         let (first, then) = (&first.item, &then.item);
         let is_on = |item: &Item, server: &Item| item.servers().any(|id| id == server.id());
         match (first.kind, then.kind) {
-            (Port | Volume, Server) => !deletes_first && is_on(first, then),
+            (Port | Volume, Server) => prepares && is_on(first, then),
             (Server, Port | Volume) => deletes_then && is_on(then, first),
             (Server, Trunk) => {
                 let port = self.project.find(then.text("port_id"));

@@ -2,14 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::mock::{FLOATING_IPS, Mock};
+use super::mock::{FLOATING_IPS, Mock, SERVERS};
 use super::{CORE, NETWORKS, demo, names};
 use crate::{Claim, Mended, ResourceKind};
 
 const ID: &str = "capo-boot-0123456789ab";
 const OTHER_ID: &str = "capo-boot-ba9876543210";
 const NAME: &str = "k8s-clusterapi-cluster-default-demo";
-const SERVERS: &str = "/compute/servers/detail";
 const BALANCERS: &str = "/load-balancer/v2.0/lbaas/loadbalancers";
 const GROUPS: &str = "/network/v2.0/security-groups";
 const ROUTERS: &str = "/network/v2.0/routers";

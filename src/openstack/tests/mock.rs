@@ -15,6 +15,7 @@ use tokio::net::TcpListener;
 use crate::{Cloud, Credentials};
 
 pub(super) const SECRET: &str = "CANARY";
+pub(super) const SERVERS: &str = "/compute/servers/detail";
 pub(super) const FLOATING_IPS: &str = "/network/v2.0/floatingips";
 
 #[derive(Default)]
@@ -26,6 +27,8 @@ pub(super) struct Contents {
     pub(super) faults: VecDeque<u16>,
     /// How many of the next POSTs are carried out, and answered with a 504.
     pub(super) lost_replies: usize,
+    /// Paths that begin so answer 403.
+    pub(super) forbidden: Option<&'static str>,
     pub(super) requests: Vec<String>,
     /// Only the latest token is valid.
     pub(super) tokens: usize,
@@ -135,6 +138,26 @@ async fn answer(
     };
     if *token != *contents.tokens.to_string() {
         return StatusCode::UNAUTHORIZED.into_response();
+    }
+    if contents
+        .forbidden
+        .is_some_and(|start| path.starts_with(start))
+    {
+        return StatusCode::FORBIDDEN.into_response();
+    }
+    if path.starts_with("/compute/servers/id0") {
+        let version = &headers["x-openstack-nova-api-version"];
+        let server = &mut contents.lists.get_mut(SERVERS).unwrap()[0];
+        match method {
+            Method::GET => {}
+            Method::DELETE => server["status"] = "SOFT_DELETED".into(),
+            Method::PUT if version == "2.85" => {
+                server["os-extended-volumes:volumes_attached"][0]["delete_on_termination"] =
+                    body["volumeAttachment"]["delete_on_termination"].clone();
+            }
+            _ => return StatusCode::FORBIDDEN.into_response(),
+        }
+        return Json(json!({"server": server})).into_response();
     }
     if method != Method::GET {
         return write(&mut contents, &method, path, &body);

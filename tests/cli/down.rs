@@ -1,0 +1,9 @@
+//! `down` and `list`. Most tests build a cluster's resources in the simulated cloud directly.
+
+mod data;
+mod directory;
+mod faults;
+mod fixture;
+mod ownership;
+mod project;
+mod whole;
