@@ -156,6 +156,11 @@ impl Cloud {
         self.shared.lock().dice = calls::Dice::new(faults);
     }
 
+    /// Takes back what the cloud offers of a kind, as an operator who deletes its images does.
+    pub fn withdraw(&self, kind: Kind, name: &str) {
+        self.shared.lock().remove_having(kind, "name", name);
+    }
+
     /// What exists beyond the offer.
     pub fn inventory(&self) -> Vec<Resource> {
         report::inventory(&self.shared.lock())

@@ -1,6 +1,8 @@
 //! A name server for the controllers. CAPO looks up the API endpoint's name before it creates a
 //! load balancer, and in a rehearsal that question must not leave the machine.
 
+use std::net::Ipv4Addr;
+
 use tokio::net::UdpSocket;
 
 const HEADER_BYTES: usize = 12;
@@ -11,21 +13,19 @@ const FLAGS: [u8; 2] = [0x85, 0x80];
 const ADDRESS_QUESTION: [u8; 4] = [0, 1, 0, 1];
 /// A pointer to the question's name, its type and class, a minute to live, and four bytes.
 const ANSWER_START: [u8; 12] = [0xc0, 12, 0, 1, 0, 1, 0, 0, 0, 60, 0, 4];
-/// Reserved for documentation.
-const ADDRESS: [u8; 4] = [192, 0, 2, 1];
 
 /// Gives every name the same IPv4 address.
-pub(crate) async fn serve(socket: UdpSocket) {
+pub(crate) async fn serve(socket: UdpSocket, address: Ipv4Addr) {
     let mut query = [0; MAX_QUERY_BYTES];
     while let Ok((length, client)) = socket.recv_from(&mut query).await {
-        if let Some(answer) = query.get(..length).and_then(answer) {
+        if let Some(answer) = query.get(..length).and_then(|query| answer(query, address)) {
             // A client that gets no answer asks again.
             let _ = socket.send_to(&answer, client).await;
         }
     }
 }
 
-fn answer(query: &[u8]) -> Option<Vec<u8>> {
+fn answer(query: &[u8], address: Ipv4Addr) -> Option<Vec<u8>> {
     let (header, rest) = query.split_at_checked(HEADER_BYTES)?;
     let name_bytes = rest.iter().position(|byte| *byte == 0)? + 1;
     let question = rest.get(..name_bytes + ADDRESS_QUESTION.len())?;
@@ -33,7 +33,7 @@ fn answer(query: &[u8]) -> Option<Vec<u8>> {
     let counts = [0, 1, 0, wants_address.into(), 0, 0, 0, 0];
     let mut answer = [header.get(..2)?, &FLAGS, &counts, question].concat();
     if wants_address {
-        answer.extend(ANSWER_START.into_iter().chain(ADDRESS));
+        answer.extend(ANSWER_START.into_iter().chain(address.octets()));
     }
     Some(answer)
 }

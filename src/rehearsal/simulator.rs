@@ -51,8 +51,9 @@ impl Simulator {
             name_server: Some(name_server.local_addr().map_err(Error::Listen)?),
         };
         let nodes = Nodes::new(options.scratch, egress.clone());
+        let endpoint = options.cloud.offer.endpoint_address();
         let cloud = Cloud::start(options.cloud, Arc::new(nodes.clone())).await?;
-        nodes.spawn(names::serve(name_server));
+        nodes.spawn(names::serve(name_server, endpoint));
         let router = cloud.clone();
         proxy.serve(nodes.clone(), move |address| router.route(address));
         Ok(Self {

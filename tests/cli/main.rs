@@ -6,7 +6,13 @@
     reason = "helpers fail a test by panicking"
 )]
 
+mod campaign;
+mod down;
+mod hand_over;
 mod input;
+mod mend;
 mod pivot;
+mod rehearse;
+mod resume;
 mod serve;
 mod support;

@@ -1,15 +1,20 @@
+mod api;
+mod process;
+mod served;
+mod site;
+
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Output, Stdio};
-use std::sync::Arc;
+use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
-use capi::{ApiClient, Egress};
-use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind};
-use kube::config::Kubeconfig;
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
+
+pub(crate) use self::api::Objects;
+pub(crate) use self::process::{Finished, Running, children_of, parent_of, signal};
+pub(crate) use self::served::Served;
+pub(crate) use self::site::Site;
 
 /// Only a guard against hanging: tests share two cores with many controllers.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -36,6 +41,26 @@ nodeGroups:
     machineCount: 1
 ";
 
+/// One control-plane machine and one worker.
+pub(crate) fn small_values() -> String {
+    VALUES.replace("controlPlane:", "controlPlane:\n  machineCount: 1")
+}
+
+/// For CAPO's stock template, as `capo-boot.yaml` has them.
+pub(crate) const TEMPLATE_VARIABLES: &str = "\
+variables:
+  KUBERNETES_VERSION: v1.34.3
+  CONTROL_PLANE_MACHINE_COUNT: '1'
+  WORKER_MACHINE_COUNT: '1'
+  OPENSTACK_CONTROL_PLANE_MACHINE_FLAVOR: small
+  OPENSTACK_NODE_MACHINE_FLAVOR: small
+  OPENSTACK_DNS_NAMESERVERS: 192.0.2.53
+  OPENSTACK_EXTERNAL_NETWORK_ID: 33333333-aaaa-4bbb-8ccc-000000000003
+  OPENSTACK_FAILURE_DOMAIN: nova
+  OPENSTACK_IMAGE_NAME: node
+  OPENSTACK_SSH_KEY_NAME: key
+";
+
 /// The binary, with none of the developer's settings.
 pub(crate) fn capo_boot() -> Command {
     let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("home");
@@ -44,22 +69,35 @@ pub(crate) fn capo_boot() -> Command {
     command
 }
 
-/// A cluster's directory, named `demo`.
-pub(crate) struct Dir(TempDir);
+/// A cluster's directory.
+pub(crate) struct Dir {
+    parent: TempDir,
+    name: String,
+}
 
 impl Dir {
+    /// Named `demo`.
     pub(crate) fn with(files: &[(&str, &str)]) -> Self {
-        let dir = Self(TempDir::new().unwrap());
+        Self::named("demo", files)
+    }
+
+    pub(crate) fn named(name: &str, files: &[(&str, &str)]) -> Self {
+        let (parent, name) = (TempDir::new().unwrap(), name.to_owned());
+        let dir = Self { parent, name };
         for (name, content) in files {
-            let path = dir.path().join(name);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, content).unwrap();
+            dir.write(name, content);
         }
         dir
     }
 
     pub(crate) fn path(&self) -> PathBuf {
-        self.0.path().join("demo")
+        self.parent.path().join(&self.name)
+    }
+
+    pub(crate) fn write(&self, name: &str, content: &str) {
+        let path = self.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
     }
 
     pub(crate) fn run(&self, arguments: &[&str]) -> Output {
@@ -87,78 +125,4 @@ pub(crate) async fn eventually<T>(what: &str, mut check: impl AsyncFnMut() -> Op
         assert!(Instant::now() < deadline, "gave up waiting for {what}");
         tokio::time::sleep(Duration::from_millis(25)).await;
     }
-}
-
-/// A running `capo-boot serve`.
-pub(crate) struct Served {
-    process: Child,
-    client: kube::Client,
-    pub(crate) api: ApiClient,
-}
-
-impl Served {
-    pub(crate) async fn start(dir: &Dir) -> Self {
-        let path = dir.path().join("auth/local-kubeconfig");
-        // One that a killed server left must not be taken for the new one's.
-        let stale = fs::read_to_string(&path).ok();
-        let mut process = capo_boot()
-            .arg("serve")
-            .arg(dir.path())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        let kubeconfig = eventually("the local kubeconfig", async || {
-            assert_eq!(process.try_wait().unwrap(), None);
-            let kubeconfig = fs::read_to_string(&path).ok();
-            kubeconfig.filter(|kubeconfig| Some(kubeconfig) != stale.as_ref())
-        })
-        .await;
-        let parsed = Kubeconfig::from_yaml(&kubeconfig).unwrap();
-        let config = kube::Config::from_custom_kubeconfig(parsed, &Default::default()).await;
-        let mut config = config.unwrap();
-        config.proxy_url = None;
-        Self {
-            process,
-            client: config.try_into().unwrap(),
-            api: ApiClient::new(&kubeconfig, &Egress::default(), Arc::new(drop)).unwrap(),
-        }
-    }
-
-    /// The objects of a kind in the namespace `default`.
-    pub(crate) fn objects(&self, api_version: &str, kind: &str) -> Api<DynamicObject> {
-        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
-        let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, kind));
-        Api::namespaced_with(self.client.clone(), "default", &resource)
-    }
-
-    pub(crate) fn children(&self) -> Vec<u32> {
-        let processes = fs::read_dir("/proc").unwrap();
-        let pids = processes.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-        pids.filter(|&pid| parent_of(pid) == Some(self.process.id()))
-            .collect()
-    }
-
-    pub(crate) fn end(mut self, with: Signal) -> ExitStatus {
-        signal(self.process.id(), with);
-        self.process.wait().unwrap()
-    }
-}
-
-impl Drop for Served {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
-    }
-}
-
-pub(crate) fn signal(pid: u32, signal: Signal) {
-    kill_process(Pid::from_raw(pid.try_into().unwrap()).unwrap(), signal).unwrap();
-}
-
-/// `None` for a process that has ended.
-pub(crate) fn parent_of(pid: u32) -> Option<u32> {
-    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    let mut fields = stat.rsplit_once(") ")?.1.split(' ');
-    fields.next().filter(|&state| state != "Z")?;
-    fields.next()?.parse().ok()
 }

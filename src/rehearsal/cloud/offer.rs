@@ -8,14 +8,18 @@ mod template;
 #[cfg(test)]
 mod tests;
 
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv4Addr};
 
+use ipnet::IpNet;
 use serde_json::{Value, json};
 
 pub use self::flavor::{DEFAULT_FLAVOR, FlavorSize};
 pub(super) use self::seed::seed;
 use super::Kind;
 use super::fields::{Fields, entries};
+
+/// Reserved for documentation.
+const NAMED_ENDPOINT: Ipv4Addr = Ipv4Addr::new(192, 0, 2, 1);
 
 /// The fields of CAPO's filters, and what Neutron calls them.
 const FILTER_FIELDS: [(&str, &str); 8] = [
@@ -40,6 +44,7 @@ pub struct Offer {
     networks: Vec<NetworkWish>,
     floating_ips: Vec<IpAddr>,
     region: Option<String>,
+    endpoint: Option<IpAddr>,
     /// The names and CIDRs of what CAPO itself will make, which objects may refer to.
     made_by_capo: Vec<String>,
 }
@@ -73,6 +78,14 @@ impl Offer {
             offer.read(&patched);
         }
         offer
+    }
+
+    /// What the name of the API endpoint, if it has one, should resolve to.
+    pub(crate) fn endpoint_address(&self) -> Ipv4Addr {
+        match self.endpoint {
+            Some(IpAddr::V4(address)) => address,
+            _ => NAMED_ENDPOINT,
+        }
     }
 
     pub(super) fn region(&self) -> Option<&str> {
@@ -154,8 +167,12 @@ impl Offer {
                     self.floating_ips
                         .extend(children(value).filter_map(address));
                 }
-                "controlPlaneEndpoint" if !spec.flag("disableAPIServerFloatingIP") => {
-                    self.floating_ips.extend(address(&value["host"]));
+                "controlPlaneEndpoint" => {
+                    let endpoint = endpoint_address(spec);
+                    self.endpoint = endpoint.or(self.endpoint);
+                    if !spec.flag("disableAPIServerFloatingIP") {
+                        self.floating_ips.extend(endpoint);
+                    }
                 }
                 _ if value.is_array() => children(value).for_each(|item| self.read(item)),
                 _ => self.read(value),
@@ -180,8 +197,7 @@ impl Offer {
             is_external: false,
         };
         if spec.flag("disableAPIServerFloatingIP") {
-            own.addresses
-                .extend(address(&spec["controlPlaneEndpoint"]["host"]));
+            own.addresses.extend(endpoint_address(spec));
         }
         own.add_fixed_ips(spec.list("fixedIPs"), "ipAddress");
 
@@ -192,6 +208,22 @@ impl Offer {
             self.read_networks(balancer);
         }
     }
+}
+
+/// The endpoint's own address or, for a name, one that CAPO could give to the load balancer.
+fn endpoint_address(spec: &Value) -> Option<IpAddr> {
+    let host = &spec["controlPlaneEndpoint"]["host"];
+    host.as_str().filter(|host| !host.is_empty())?;
+    let in_own_subnet = || {
+        let subnet: IpNet = spec["managedSubnets"][0].text("cidr").parse().ok()?;
+        subnet
+            .hosts()
+            .next_back()
+            .filter(|_| spec.flag("disableAPIServerFloatingIP"))
+    };
+    address(host)
+        .or_else(in_own_subnet)
+        .or(Some(NAMED_ENDPOINT.into()))
 }
 
 impl NetworkWish {

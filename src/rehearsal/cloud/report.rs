@@ -19,6 +19,7 @@ pub struct Resource {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Usage {
     pub servers: u64,
     pub cores: u64,

@@ -46,6 +46,8 @@ impl Run<'_> {
 
         if self.options.pivot {
             record.advance(Stage::Copying, &self.store).await?;
+            self.progress
+                .done(Step::Pivot, "pausing the local controllers");
             pivot::pause(local).await?;
         }
         Ok(record)

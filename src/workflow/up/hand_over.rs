@@ -58,9 +58,10 @@ impl Run<'_> {
             self.progress
                 .warn(format!("the cluster has removed {name} since the pivot"));
         }
+        record.servers = servers;
+        record.advance(Stage::Retiring, &self.store).await?;
         self.progress
             .done(Step::Pivot, "the cluster manages itself, and is Available");
-        record.servers = servers;
-        record.advance(Stage::Retiring, &self.store).await
+        Ok(())
     }
 }

@@ -43,7 +43,7 @@ impl Run<'_> {
             self.replace(local, &machine, "its template was edited")
                 .await?;
         }
-        for server in mend::failed_servers(local, &self.cluster).await? {
+        for server in mend::failed_servers(local, &self.cluster).await {
             if !matches!(server.failure, Failure::Passing(_)) {
                 server.replace(local, &self.cluster).await?;
                 let done = format!("replacing {}, which had failed", server.name);
@@ -71,7 +71,7 @@ impl Run<'_> {
     ) -> Result<Infallible, Error> {
         let mut retries: HashMap<String, u32> = HashMap::new();
         loop {
-            let server = mend::until_failed_server(local, &self.cluster).await?;
+            let server = mend::until_failed_server(local, &self.cluster).await;
             let retries = retries.entry(server.name.clone()).or_default();
             let cause = match &server.failure {
                 Failure::Passing(cause) if *retries < RETRIES_PER_SERVER => {

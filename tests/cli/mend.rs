@@ -1,0 +1,112 @@
+//! States that the controllers never leave by themselves.
+
+use kube::ResourceExt;
+use kube::api::DeleteParams;
+use rehearsal::cloud::{Faults, Kind};
+use rustix::process::Signal;
+
+use crate::support::{Dir, Site, TEMPLATE_VARIABLES, eventually, small_values};
+
+const UP: [&str; 2] = ["up", "--no-pivot"];
+
+#[tokio::test]
+async fn novas_fault_is_printed_and_the_next_up_replaces_the_server() {
+    let dir = Dir::with(&[("cluster.yaml", &small_values())]);
+    let site = Site::of(&dir).await;
+    site.cloud().set_faults(Faults {
+        no_valid_host: 1.0,
+        ..Faults::default()
+    });
+    site.run(&dir, &UP)
+        .await
+        .assert(1, &["demo-control-plane-", "No valid host"]);
+
+    site.cloud().set_faults(Faults::default());
+    site.run(&dir, &UP).await.assert(0, &["which had failed"]);
+    assert_eq!(site.names(Kind::Server).len(), 2);
+    site.assert_down_leaves_nothing(&dir).await;
+}
+
+#[tokio::test]
+async fn a_machine_whose_join_token_is_gone_is_replaced() {
+    let dir = Dir::with(&[("cluster.yaml", &small_values())]);
+    let site = Site::of(&dir).await;
+    let mut running = site.start(&dir, &UP);
+    running.until("has not joined").await;
+    site.cloud().set_faults(Faults {
+        never_joins: 1.0,
+        ..Faults::default()
+    });
+    eventually("the worker", async || {
+        site.names(Kind::Server).get(1).map(drop)
+    })
+    .await;
+    running.until("the first node is Ready").await;
+    running.end(Signal::KILL).await;
+    site.cloud().set_faults(Faults::default());
+
+    // As the cluster's token cleaner does after a quarter of an hour.
+    let cluster = site.cluster(&dir).await.unwrap();
+    let secrets = cluster.of("v1", "Secret", Some("kube-system"));
+    for secret in cluster.all("v1", "Secret").await {
+        if secret.name_any().starts_with("bootstrap-token-") {
+            secrets
+                .delete(&secret.name_any(), &DeleteParams::default())
+                .await
+                .unwrap();
+        }
+    }
+    site.run(&dir, &UP)
+        .await
+        .assert(0, &["its join token has expired"]);
+    assert_eq!(site.names(Kind::Server).len(), 2);
+}
+
+#[tokio::test]
+async fn a_mistake_in_values_can_be_fixed_between_runs() {
+    let values = small_values();
+    let dir = Dir::with(&[("cluster.yaml", &values)]);
+    let site = Site::of(&dir).await;
+    let mistaken = values
+        .replace("machineImage: node", "machineImage: ndoe")
+        .replace("md-0", "md-o");
+    dir.write("cluster.yaml", &mistaken);
+    let mut running = site.start(&dir, &UP);
+    running.until("has no running server").await;
+    running
+        .end(Signal::INT)
+        .await
+        .assert(130, &["the same command carries on"]);
+
+    dir.write("cluster.yaml", &values);
+    let words = [
+        "its spec was edited",
+        "MachineDeployment demo-md-o; removed",
+    ];
+    site.run(&dir, &UP).await.assert(0, &words);
+    assert_eq!(site.names(Kind::Server).len(), 2);
+}
+
+#[tokio::test]
+async fn a_mistake_in_an_immutable_template_can_be_fixed_between_runs() {
+    let template = embedded::stock_template();
+    let dir = Dir::with(&[
+        ("cluster.yaml", template),
+        ("capo-boot.yaml", TEMPLATE_VARIABLES),
+    ]);
+    let site = Site::of(&dir).await;
+    dir.write(
+        "cluster.yaml",
+        &template.replace("${OPENSTACK_SSH_KEY_NAME}", "kye"),
+    );
+    site.run(&dir, &UP)
+        .await
+        .assert(1, &["could not be created", "key_name"]);
+
+    dir.write("cluster.yaml", template);
+    site.run(&dir, &UP)
+        .await
+        .assert(0, &["its template was edited"]);
+    assert_eq!(site.names(Kind::Server).len(), 2);
+    site.assert_down_leaves_nothing(&dir).await;
+}
