@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use config::Request;
-use openstack::{Entry, Inventory, Search, Swept};
+use openstack::{Entry, Inventory, Search, Service, Swept};
 use serde::Serialize;
 use serde_json::{Value, json};
 use workflow::{DownOptions, Teardown};
@@ -64,13 +64,13 @@ async fn remove(arguments: &Arguments, printer: Printer) -> Result<(), Error> {
             false => json!(Swept::default()),
         };
         let text = "The directory has no installation, so there is nothing to delete.\n";
-        return printer.result(text, &report(event, None, nothing));
+        return printer.result(text, &report(event, None, nothing, &[]));
     };
     let (id, inventory) = (teardown.id().to_owned(), teardown.inventory());
     if arguments.dry_run {
         return printer.result(
             &preview(&id, inventory),
-            &report(event, Some(&id), inventory),
+            &report(event, Some(&id), inventory, &inventory.closed),
         );
     }
     if teardown.needs_consent() {
@@ -80,9 +80,14 @@ async fn remove(arguments: &Arguments, printer: Printer) -> Result<(), Error> {
         }
     }
     let swept = teardown.carry_out().await.map_err(Error::Down)?;
-    printer.result(&outcome(&id, &swept), &report(event, Some(&id), &swept))?;
+    let mut text = outcome(&id, &swept);
+    if arguments.id.is_some() && !swept.closed.is_empty() {
+        text += "Without the directory, nothing tells whether the cluster had anything there.\n";
+    }
+    printer.result(&text, &report(event, Some(&id), &swept, &swept.closed))?;
     match swept.left.len() {
-        0 => Ok(()),
+        0 if swept.unproven.is_empty() => Ok(()),
+        0 => Err(Error::Unproven(names(&swept.unproven))),
         _ => Err(Error::Left(lines(&swept.left))),
     }
 }
@@ -130,8 +135,8 @@ async fn confirm(printer: Printer) -> Result<(), Error> {
     }
 }
 
-fn report(event: &str, id: Option<&str>, resources: impl Serialize) -> Value {
-    json!({"version": 1, "event": event, "id": id, "resources": resources})
+fn report(event: &str, id: Option<&str>, resources: impl Serialize, closed: &[Service]) -> Value {
+    json!({"version": 1, "event": event, "id": id, "resources": resources, "closed": closed})
 }
 
 fn preview(id: &str, inventory: &Inventory) -> String {
@@ -141,9 +146,13 @@ fn preview(id: &str, inventory: &Inventory) -> String {
         section("To keep", &inventory.keep),
         section("Cannot be deleted", &inventory.blocked),
     ];
+    let unseen = unseen(&inventory.closed);
     match sections.concat() {
+        text if text.is_empty() && !unseen.is_empty() => {
+            format!("What could be listed holds nothing of {id}.\n{unseen}")
+        }
         text if text.is_empty() => format!("The project holds nothing of {id}.\n"),
-        text => format!("Installation {id}\n{text}"),
+        text => format!("Installation {id}\n{text}{unseen}"),
     }
 }
 
@@ -159,7 +168,27 @@ fn outcome(id: &str, swept: &Swept) -> String {
         (left, _) => format!("{left} left"),
     };
     let kept = section("Kept", &swept.kept);
-    format!("{deleted} of {id}. A fresh listing shows {rest}.\n{kept}")
+    let listing = match swept.closed.is_empty() {
+        true => "A fresh listing",
+        false => "An incomplete listing",
+    };
+    let unseen = unseen(&swept.closed);
+    format!("{deleted} of {id}. {listing} shows {rest}.\n{kept}{unseen}")
+}
+
+fn unseen(closed: &[Service]) -> String {
+    match closed {
+        [] => String::new(),
+        _ => format!(
+            "Not seen: {}, which refused these credentials.\n",
+            names(closed)
+        ),
+    }
+}
+
+fn names(services: &[Service]) -> String {
+    let names: Vec<_> = services.iter().map(ToString::to_string).collect();
+    names.join(" and ")
 }
 
 fn section(title: &str, entries: &[Entry]) -> String {

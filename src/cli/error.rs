@@ -15,6 +15,11 @@ pub(super) enum Error {
     Down(workflow::Error),
     #[error("some of the cluster's resources are left:{0}")]
     Left(String),
+    #[error(
+        "{0} refused these credentials, so some of the cluster's resources may be left there; \
+         the record is kept, for credentials that are let in"
+    )]
+    Unproven(String),
     #[error("there is no terminal to ask at, so nothing was deleted; pass --yes")]
     NobodyToAsk,
     #[error("the answer was not yes, so nothing was deleted")]
@@ -51,7 +56,9 @@ impl Error {
     }
 
     pub(super) fn hint(&self) -> Option<&'static str> {
-        if matches!(self, Self::Down(_) | Self::Left(_)) && self.failure() != Failure::BadInput {
+        if matches!(self, Self::Down(_) | Self::Left(_) | Self::Unproven(_))
+            && self.failure() != Failure::BadInput
+        {
             return Some("the same command carries on from here");
         }
         let resumes = matches!(self, Self::Up(_)) && self.failure() != Failure::BadInput;

@@ -1,5 +1,6 @@
 //! What an installation has in the project, and what is to become of each piece.
 
+mod disks;
 mod obstacles;
 mod ownership;
 mod planner;
@@ -24,6 +25,10 @@ pub struct Target {
     pub claim: Option<Claim>,
     /// Whether CSI's volumes and snapshots go too.
     pub delete_volumes: bool,
+    /// What earlier inventories have [disowned](Inventory::disowned).
+    pub disowned: BTreeSet<String>,
+    /// The services that need not be listed to prove that nothing is left.
+    pub may_be_closed: Vec<Service>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -47,6 +52,13 @@ pub struct Inventory {
     /// The services that refused to be listed.
     #[serde(skip)]
     pub closed: Vec<Service>,
+    /// The IDs of volumes that only look like our machines' disks. That may no longer show once
+    /// the servers are gone.
+    #[serde(skip)]
+    pub disowned: BTreeSet<String>,
+    /// The ports of those machines, with the tags that say so.
+    #[serde(skip)]
+    disowning_ports: Vec<(Item, Vec<String>)>,
     #[serde(skip)]
     pub(crate) tasks: Vec<Task>,
     /// What only the claim's cluster spec proves.
@@ -150,10 +162,16 @@ impl Cloud {
 
     /// Gives the ID to the cluster's parts that only the claim proves, so that a sweep needs no
     /// cluster spec. With one, it could take a look-alike for ours once ours is gone.
+    /// Likewise notes on a machine's ports which volumes only look like its disks.
     pub async fn pin(&self, inventory: &Inventory, id: &str) -> Result<(), Error> {
         let parts = inventory.bare_parts.iter();
         let pinned = parts.map(async |item| self.set_tags(item, &[id]).await);
-        try_join_all(pinned).await.map(drop)
+        let noted = inventory.disowning_ports.iter().map(async |(port, tags)| {
+            let tags: Vec<_> = tags.iter().map(String::as_str).collect();
+            self.set_tags(port, &tags).await
+        });
+        let both = try_join(try_join_all(pinned), try_join_all(noted));
+        both.await.map(drop)
     }
 
     /// What matters here and is in no list of the project: soft-deleted servers, which only their

@@ -10,6 +10,7 @@ const ID_DIGITS: usize = 12;
 
 const CSI_CLUSTER: &str = "cinder.csi.openstack.org/cluster";
 const CAPO_DESCRIPTION: &str = "Created by cluster-api-provider-openstack cluster ";
+const ROOT_DISK: &str = "Root volume for ";
 
 pub fn mint_id() -> String {
     // A version 4 UUID begins with twelve random digits.
@@ -66,13 +67,20 @@ pub(crate) fn capo_cluster(item: &Item) -> Option<&str> {
     item.description().strip_prefix(CAPO_DESCRIPTION)
 }
 
-/// The server that CAPO made this volume for.
+/// The server that this volume says CAPO made it for. A copy says the same.
 pub(crate) fn server_of_disk(item: &Item) -> Option<&str> {
-    let server = ["Root volume for ", "Additional block device for "]
+    let server = [ROOT_DISK, "Additional block device for "]
         .iter()
         .find_map(|opening| item.description().strip_prefix(opening))?;
     let is_named_so = item.name().strip_prefix(server)?.starts_with('-');
     (item.kind == ResourceKind::Volume && is_named_so).then_some(server)
+}
+
+/// Whether the name is just what CAPO gives a disk of that description.
+pub(crate) fn has_disk_name(item: &Item) -> bool {
+    let suffix = server_of_disk(item).and_then(|server| item.name().strip_prefix(server));
+    let is_root = item.description().starts_with(ROOT_DISK);
+    suffix.is_some_and(|suffix| suffix != "-" && is_root == (suffix == "-root"))
 }
 
 /// The installation in a name or tag of the cloud controller's, `kube_service_ID_NAMESPACE_NAME`.

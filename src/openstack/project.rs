@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use futures::future::try_join_all;
+use futures::future::{join_all, try_join_all};
 
 use crate::item::Item;
 use crate::{Cloud, Error, ResourceKind, Service};
@@ -52,6 +52,19 @@ impl Project {
 }
 
 impl Cloud {
+    /// The optional services that answer these credentials with 403. Any other failure does not
+    /// show that a service is closed.
+    pub async fn closed_services(&self) -> Vec<Service> {
+        let kinds = [ResourceKind::LoadBalancer, ResourceKind::Volume];
+        let offered = kinds.into_iter().filter(|kind| self.offers(kind.service()));
+        let answers = join_all(offered.map(async |kind| {
+            let request = self.request(kind.service(), kind.collection().0, &[("limit", "1")]);
+            let error = self.send(&request.ok()?).await.err()?;
+            (error.status() == Some(403)).then_some(kind.service())
+        }));
+        answers.await.into_iter().flatten().collect()
+    }
+
     /// The project's own resources of these kinds, as far as the cloud has such.
     pub(crate) async fn project(&self, kinds: &[ResourceKind]) -> Result<Project, Error> {
         let offered = kinds.iter().filter(|kind| self.offers(kind.service()));

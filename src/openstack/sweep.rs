@@ -13,7 +13,7 @@ use tokio::time::{Instant, timeout};
 
 use self::removal::Removal;
 use crate::inventory::{Action, Task};
-use crate::{Cloud, Entry, Error, Inventory, Resource, ResourceKind, Target};
+use crate::{Cloud, Entry, Error, Inventory, Resource, ResourceKind, Service, Target};
 
 /// Two are usual. More are for what the cluster made in its last moments.
 const ROUNDS: u32 = 10;
@@ -36,6 +36,18 @@ pub struct Swept {
     pub kept: Vec<Entry>,
     /// What should be gone, and is in the last listing.
     pub left: Vec<Entry>,
+    /// The services that refused the last listing.
+    #[serde(skip)]
+    pub closed: Vec<Service>,
+    /// Those of them in which the installation may have something.
+    #[serde(skip)]
+    pub unproven: Vec<Service>,
+}
+
+impl Swept {
+    pub fn is_complete(&self) -> bool {
+        self.left.is_empty() && self.unproven.is_empty()
+    }
 }
 
 struct Sweep<'a> {
@@ -61,13 +73,15 @@ impl Cloud {
         if let Some(claim) = &mut target.claim {
             claim.cluster_spec = None;
         }
+        target.disowned.append(&mut inventory.disowned);
         if inventory.taken.elapsed() > FRESH_FOR {
             inventory = self.inventory(&target).await?;
         }
+        let id = target.id.clone();
         let mut sweep = Sweep {
             removal: Removal {
                 cloud: self,
-                id: &target.id,
+                id: &id,
                 began: Instant::now(),
                 patience,
             },
@@ -83,6 +97,7 @@ impl Cloud {
             }
             // Some are known to be the cluster's only while it has its servers and ports.
             sweep.kept.extend(inventory.keep.iter().cloned().map(keyed));
+            target.disowned.append(&mut inventory.disowned);
             sweep.run(next_round(&inventory.tasks)).await;
             let next = self.inventory_after(&target, &sweep.failures).await?;
             inventory
@@ -92,7 +107,7 @@ impl Cloud {
                 .for_each(|task| sweep.note(task));
             inventory = next;
         }
-        Ok(sweep.finish(inventory))
+        Ok(sweep.finish(inventory, &target))
     }
 }
 
@@ -163,7 +178,7 @@ impl Sweep<'_> {
         }
     }
 
-    fn finish(mut self, last: Inventory) -> Swept {
+    fn finish(mut self, last: Inventory, target: &Target) -> Swept {
         self.kept.extend(last.keep.into_iter().map(keyed));
         let mut left = last.blocked;
         for task in &last.tasks {
@@ -177,7 +192,11 @@ impl Sweep<'_> {
         }
         self.kept
             .retain(|resource, _| !self.deleted.contains_key(resource));
+        let mut unproven = last.closed.clone();
+        unproven.retain(|service| !target.may_be_closed.contains(service));
         Swept {
+            closed: last.closed,
+            unproven,
             deleted: self.deleted.into_values().collect(),
             detached: self.detached.into_values().collect(),
             kept: self.kept.into_values().collect(),

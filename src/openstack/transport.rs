@@ -281,3 +281,6 @@ fn causes(error: &reqwest::Error) -> impl Iterator<Item = &(dyn StdError + 'stat
         }
     })
 }
+
+#[cfg(test)]
+mod tests;

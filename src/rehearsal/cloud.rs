@@ -156,6 +156,11 @@ impl Cloud {
         self.shared.lock().dice = calls::Dice::new(faults);
     }
 
+    /// Replaces [`Options::closed`].
+    pub fn set_closed(&self, services: &[Service]) {
+        self.shared.lock().options.closed = services.to_vec();
+    }
+
     /// Takes back what the cloud offers of a kind, as an operator who deletes its images does.
     pub fn withdraw(&self, kind: Kind, name: &str) {
         self.shared.lock().remove_having(kind, "name", name);

@@ -6,10 +6,11 @@ mod dependants;
 mod kept;
 mod state;
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use config::Request;
-use openstack::{Cloud, Credentials, Inventory, ResourceKind, Search, Swept, Target};
+use openstack::{Cloud, Credentials, Inventory, ResourceKind, Search, Service, Swept, Target};
 
 use self::state::State;
 use crate::progress::Progress;
@@ -49,6 +50,8 @@ impl Teardown {
         let target = Target {
             id: state.id().to_owned(),
             claim: state.claim(local.cluster_spec),
+            disowned: state.disowned_volumes(),
+            may_be_closed: state.unused_services(),
             delete_volumes: options.delete_volumes,
         };
         let inventory = survey(&cloud, &target, &progress).await?;
@@ -81,6 +84,9 @@ impl Teardown {
         let target = Target {
             id: id.to_owned(),
             claim: None,
+            disowned: BTreeSet::new(),
+            // There is no record to say what the cluster could use, nor one to keep.
+            may_be_closed: vec![Service::LoadBalancer, Service::Volume],
             delete_volumes: options.delete_volumes,
         };
         let inventory = survey(&cloud, &target, &progress).await?;
@@ -111,13 +117,14 @@ impl Teardown {
         self.inventory.has_work() || kept.any(|entry| entry.resource.kind == ResourceKind::Server)
     }
 
-    /// Sweeps, and frees DIR for a new cluster if nothing is left. It may be dropped at any time.
+    /// Sweeps, and frees DIR for a new cluster once nothing can be left. It may be dropped at
+    /// any time.
     pub async fn carry_out(mut self) -> Result<Swept, Error> {
         let (cloud, progress) = (&self.cloud, &self.progress);
         if self.inventory.has_work() {
             cloud.pin(&self.inventory, &self.target.id).await?;
             if let Some(state) = &mut self.state {
-                state.begin_deleting().await?;
+                state.begin_deleting(&self.inventory.disowned).await?;
             }
         }
         let report = |event| match event {
@@ -130,7 +137,7 @@ impl Teardown {
         };
         let swept = cloud.sweep(&self.target, self.inventory, self.timeout, &report);
         let swept = swept.await?;
-        if let Some(state) = self.state.filter(|_| swept.left.is_empty()) {
+        if let Some(state) = self.state.filter(|_| swept.is_complete()) {
             state.forget(&swept.kept).await?;
         }
         Ok(swept)

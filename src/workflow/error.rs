@@ -11,6 +11,14 @@ pub enum Error {
         origin: String,
         source: capi::ApiError,
     },
+    #[error(
+        "{origin}: this cannot be changed once it is applied; undo the edit, or run \
+         `capo-boot down` and start again"
+    )]
+    Immutable {
+        origin: String,
+        source: capi::ApiError,
+    },
     #[error("another capo-boot is working on {}", .0.display())]
     Busy(PathBuf),
     #[error(
@@ -49,6 +57,11 @@ pub enum Error {
         listed(.0)
     )]
     OtherClusters(Vec<String>),
+    #[error(
+        "the cluster's API is alive, but does not tell auth/kubeconfig whether it manages other \
+         Clusters; put a working kubeconfig there, or pass --orphan-clusters"
+    )]
+    CensusRefused(#[source] capi::ApiError),
     #[error(
         "this directory has the record of the cluster {0}, but may be a copy that is meant for \
          another; to remove {0}, pass --name {0}. Its files cannot tell"
@@ -131,6 +144,7 @@ impl Error {
             | Self::ExternalNetwork(_)
             | Self::Deleting
             | Self::OtherClusters(_)
+            | Self::CensusRefused(_)
             | Self::Unconfirmed(..)
             | Self::NoId(_)
             | Self::NewerRecord(_) => Failure::BadInput,

@@ -1,5 +1,7 @@
 //! The little that cannot be observed. Each change is written before the act that it describes.
 
+use std::collections::BTreeSet;
+
 use capi::readiness::Servers;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -25,6 +27,12 @@ pub(crate) struct Record {
     pub(crate) stage: Stage,
     /// The servers as they were when the pivot began.
     pub(crate) servers: Servers,
+    /// The services that refused the credentials when the claim was made.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) closed_services: Vec<openstack::Service>,
+    /// The volumes that `down` has found only to look like the machines' disks.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) disowned_volumes: BTreeSet<String>,
 }
 
 /// Where the installation lives. A run that would act anywhere else is refused.
@@ -85,6 +93,8 @@ impl Record {
             },
             stage: Stage::Creating,
             servers: Servers::new(),
+            closed_services: Vec::new(),
+            disowned_volumes: BTreeSet::new(),
         }
     }
 

@@ -50,7 +50,69 @@ impl<'a> Planner<'a> {
         let strangers = self.strangers_using(item).into_iter();
         let strangers: BTreeSet<_> = strangers.map(|it| it.resource().to_string()).collect();
         let strangers = Vec::from_iter(strangers).join(", ");
-        (!strangers.is_empty()).then(|| format!("in use by what is not ours: {strangers}"))
+        match item.kind {
+            _ if !strangers.is_empty() => Some(format!("in use by what is not ours: {strangers}")),
+            FloatingIp => self.obstacle_behind(item),
+            _ => None,
+        }
+    }
+
+    /// What stays keeps its address.
+    fn obstacle_behind(&self, address: &Item) -> Option<String> {
+        let id = Some(address.text("port_id")).filter(|id| !id.is_empty())?;
+        let port = self.project.find(id);
+        let mut balancers = self.project.all(LoadBalancer);
+        let balancer = balancers.find(|it| it.text("vip_port_id") == id);
+        let device = balancer.or_else(|| self.device_of(port?));
+        if port.or(device).is_none() {
+            return Some(format!("it leads to the port {id}, outside the project"));
+        }
+        device.into_iter().chain(port).find_map(|it| {
+            let obstacle = match self.ownership.has(it.id()) {
+                true => self.obstacle(it)?,
+                false if it.kind == Port => return None,
+                false => "it is not ours".to_owned(),
+            };
+            Some(format!(
+                "it leads to the {}, which stays: {obstacle}",
+                it.resource()
+            ))
+        })
+    }
+
+    /// Whether `held`, which stays, really uses what was to go after it. Some of the order is
+    /// only a precaution.
+    pub(super) fn holds(&self, held: &Item, later: &Item) -> bool {
+        let network = match later.kind {
+            Subnet => later.text("network_id"),
+            _ => later.id(),
+        };
+        let is_on = |port: &Item, network: &str| port.text("network_id") == network;
+        match (held.kind, later.kind) {
+            (LoadBalancer, Network | Subnet) => {
+                // Nothing says which load balancer a port towards its members serves.
+                let mut ports = self.project.all(Port);
+                held.text("vip_network_id") == network
+                    || ports.any(|port| is_on(port, network) && serves_members(port))
+            }
+            (LoadBalancer, SecurityGroup) => {
+                let port = self.project.find(held.text("vip_port_id"));
+                let groups = port.into_iter().flat_map(|it| it.texts("security_groups"));
+                let mut groups = groups.chain(held.texts("vip_sg_ids"));
+                groups.any(|id| id == later.id())
+            }
+            (FloatingIp, Router) => {
+                let port = self.project.find(held.text("port_id"));
+                let is_behind = |port| {
+                    let mut interfaces = self.interfaces(later);
+                    interfaces.any(|it| is_on(port, it.text("network_id")))
+                };
+                held.text("router_id") == later.id() || port.is_some_and(is_behind)
+            }
+            (Router, Network | Subnet) => self.interfaces(held).any(|it| is_on(it, network)),
+            (Port, Subnet) => is_on(held, network),
+            _ => true,
+        }
     }
 
     fn strangers_using(&self, item: &Item) -> Vec<&'a Item> {
@@ -85,8 +147,8 @@ impl<'a> Planner<'a> {
             Port => Vec::from_iter(self.device_of(item).filter(is_stranger)),
             FloatingIp => {
                 let port = project.find(item.text("port_id"));
-                let device = port.and_then(|port| self.device_of(port));
-                Vec::from_iter(device.filter(is_stranger))
+                let port = port.filter(|it| !self.is_borrowed(it) || self.device_of(it).is_some());
+                Vec::from_iter(port.and_then(|port| self.stranger_behind(port)))
             }
             _ => Vec::new(),
         }
@@ -95,14 +157,10 @@ impl<'a> Planner<'a> {
     /// The port's server or load balancer, or else the port itself, unless that is ours.
     fn stranger_behind(&self, port: &'a Item) -> Option<&'a Item> {
         let user = self.device_of(port).unwrap_or(port);
-        let (owner, name) = (port.text("device_owner"), port.name());
         // Neutron's own, and those that Octavia removes with the load balancer that they serve.
-        let is_plumbing = ["network:", "ovn-lb-hm"]
-            .iter()
-            .any(|it| owner.starts_with(it))
-            || ["octavia-lb-vrrp-", "octavia-lb-member-"]
-                .iter()
-                .any(|it| name.starts_with(it));
+        let is_plumbing = port.text("device_owner").starts_with("network:")
+            || port.name().starts_with("octavia-lb-vrrp-")
+            || serves_members(port);
         (!is_plumbing && !self.ownership.has(user.id())).then_some(user)
     }
 
@@ -134,4 +192,10 @@ impl<'a> Planner<'a> {
             )
         })
     }
+}
+
+/// Whether Octavia reaches a load balancer's members through this port.
+fn serves_members(port: &Item) -> bool {
+    port.text("device_owner").starts_with("ovn-lb-hm")
+        || port.name().starts_with("octavia-lb-member-")
 }

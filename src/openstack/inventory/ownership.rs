@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::disks::Disks;
 use crate::ResourceKind::{FloatingIp, Network, Port, Server, Subnet, Trunk, Volume};
 use crate::item::Item;
 use crate::project::Project;
@@ -30,6 +31,7 @@ pub(super) struct Ownership<'a> {
     target: &'a Target,
     /// Unless someone else has since built on its names.
     claim: Option<&'a Claim>,
+    disks: Disks<'a>,
     proofs: HashMap<&'a str, Proof>,
 }
 
@@ -40,6 +42,7 @@ impl<'a> Ownership<'a> {
             project,
             target,
             claim: claim.filter(|claim| !claim.is_contested(project, &target.id)),
+            disks: Disks::new(project, &target.disowned),
             proofs: HashMap::new(),
         };
         // Each step may rest on what the earlier ones proved.
@@ -127,15 +130,25 @@ impl<'a> Ownership<'a> {
                 Subnet => mark::capo_cluster(item).is_some() && is_named_as_ours("network_id"),
                 Trunk => is_named_as_ours("port_id"),
                 // A machine's ports are made before its disks and its server, and deleted after.
-                Volume => self.is_disk_of(item, |server| {
-                    self.ours().any(|it| match it.kind {
-                        Server => it.name() == server,
-                        Port => server_of_port(it) == Some(server),
-                        _ => false,
-                    })
-                }),
+                Volume => self.is_disk_of(item, |server| self.has_machine(server)),
                 _ => false,
             }
+    }
+
+    fn has_machine(&self, name: &str) -> bool {
+        self.ours().any(|it| match it.kind {
+            Server => it.name() == name,
+            Port => server_of_port(it) == Some(name),
+            _ => false,
+        })
+    }
+
+    /// Why a volume that is described as the disk of one of our machines is not taken for it.
+    pub(super) fn doubt(&self, volume: &Item) -> Option<&'static str> {
+        let name = mark::server_of_disk(volume).filter(|_| !self.has(volume.id()))?;
+        let is_claimed = self.claim.is_some_and(|it| it.names.cover_server(name));
+        let doubt = self.disks.doubt(volume);
+        doubt.filter(|_| is_claimed || self.has_machine(name))
     }
 
     /// CAPO never tags a volume, and names its server in the description.
@@ -147,6 +160,7 @@ impl<'a> Ownership<'a> {
         is_our_machine(name)
             && namesakes.all(|server| self.has(server.id()))
             && !self.is_older_than_us(volume)
+            && self.disks.doubt(volume).is_none()
     }
 
     pub(super) fn ours(&self) -> impl Iterator<Item = &'a Item> {

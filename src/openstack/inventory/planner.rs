@@ -1,9 +1,10 @@
 //! From a listing to tasks in dependency order.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use tokio::time::Instant;
 
+use super::disks::{disowning_tag, goes_with};
 use super::ownership::{Ownership, server_of_port};
 use super::{Action, Entry, Inventory, Target, Task};
 use crate::ResourceKind::{
@@ -43,7 +44,15 @@ impl<'a> Planner<'a> {
         let bare_parts = items
             .clone()
             .filter(|it| self.ownership.is_claimed_part(it));
+        let disowned = items
+            .clone()
+            .filter(|it| self.ownership.doubt(it).is_some());
+        let disowned: Vec<_> = disowned.collect();
+        let ports = self.project.all(Port);
+        let disowning_ports = ports.filter_map(|port| self.disowning(port, &disowned));
         Inventory {
+            disowned: disowned.iter().map(|it| it.id().to_owned()).collect(),
+            disowning_ports: disowning_ports.collect(),
             delete: entries(|task| task.deletes()),
             detach: entries(|task| !task.deletes() && task.item.kind != Volume),
             keep: sorted(items.clone().filter_map(|item| self.kept(item))),
@@ -54,6 +63,19 @@ impl<'a> Planner<'a> {
             taken: Instant::now(),
             tasks,
         }
+    }
+
+    /// The port with its new tags, if it is ours and would otherwise prove one of these volumes.
+    fn disowning(&self, port: &Item, volumes: &[&Item]) -> Option<(Item, Vec<String>)> {
+        let is_ours = self.ownership.has(port.id()) && self.ownership.bears_id(port);
+        let server = server_of_port(port).filter(|_| is_ours)?;
+        let mut tags: BTreeSet<_> = port.texts("tags").map(str::to_owned).collect();
+        let before = tags.len();
+        let named = volumes
+            .iter()
+            .filter(|it| mark::server_of_disk(it) == Some(server));
+        tags.extend(named.map(|volume| disowning_tag(volume.id())));
+        (tags.len() > before).then(|| (port.clone(), Vec::from_iter(tags)))
     }
 
     /// Takes out the tasks that cannot be done, and all that rest on them.
@@ -77,13 +99,18 @@ impl<'a> Planner<'a> {
                 true => format!("the cluster may still be running on the {name}"),
                 false => format!("it waits for the {name}"),
             };
-            let rests_on_it =
-                |task: &mut Task| runs || task.after.iter().any(|id| id == cause.id());
+            let rests_on_it = |task: &mut Task| {
+                let comes_after = task.after.iter().any(|id| id == cause.id());
+                runs || (comes_after && self.holds(&cause, &task.item))
+            };
             held.extend(
                 tasks
                     .extract_if(.., rests_on_it)
                     .map(|task| (task, reason.clone())),
             );
+            for task in tasks.iter_mut() {
+                task.after.retain(|id| id != cause.id());
+            }
             next += 1;
         }
         held.retain(|(task, _)| !matches!(task.action, Action::DetachImplicitly));
@@ -169,14 +196,14 @@ impl<'a> Planner<'a> {
 
     fn server_that_would_delete(&self, volume: &Item) -> Option<&'a Item> {
         let mut servers = self.project.all(Server);
-        servers.find(|server| {
-            let mut attached = server.list("os-extended-volumes:volumes_attached");
-            self.ownership.has(server.id())
-                && attached.any(|it| it["id"] == volume.id() && it["delete_on_termination"] == true)
-        })
+        servers.find(|server| self.ownership.has(server.id()) && goes_with(volume, server))
     }
 
     fn kept(&self, item: &Item) -> Option<Entry> {
+        if let Some(doubt) = self.ownership.doubt(item) {
+            let reason = format!("it is described as a disk of one of our machines, but {doubt}");
+            return Some(Entry::new(item, &reason));
+        }
         let claim = self.target.claim.as_ref();
         let reason = match item.kind {
             _ if self.ownership.has(item.id()) => self.reason_to_keep(item)?,
@@ -219,6 +246,12 @@ impl<'a> Planner<'a> {
             (Port | LoadBalancer, FloatingIp) => {
                 let port = first.fields["vip_port_id"].as_str().unwrap_or(first.id());
                 !deletes_then && then.text("port_id") == port
+            }
+            // Once the user has their port back, our address on it would pass for theirs.
+            (FloatingIp, Port | Server) => {
+                let port = self.project.find(first.text("port_id"));
+                let port = port.filter(|port| deletes_first && self.is_borrowed(port));
+                port.is_some_and(|port| port.id() == then.id() || is_on(port, then))
             }
             (FloatingIp, Router) => true,
             (Port, SecurityGroup) => first.texts("security_groups").any(|id| id == then.id()),

@@ -9,12 +9,18 @@ use crate::{ResourceKind, Swept, Target};
 
 const ID: &str = "capo-boot-0123456789ab";
 
-async fn sweep(mock: &Mock) -> Swept {
-    let target = Target {
+fn target() -> Target {
+    Target {
         id: ID.to_owned(),
         claim: None,
         delete_volumes: true,
-    };
+        disowned: Default::default(),
+        may_be_closed: Vec::new(),
+    }
+}
+
+async fn sweep(mock: &Mock) -> Swept {
+    let target = target();
     let cloud = mock.connect().await;
     let inventory = cloud.inventory(&target).await.unwrap();
     let swept = cloud.sweep(&target, inventory, Duration::from_secs(60), &drop);
@@ -59,14 +65,33 @@ async fn nova_is_told_to_spare_the_users_volume_before_its_server_is_deleted() {
 }
 
 #[tokio::test]
-async fn a_service_that_refuses_the_credentials_is_reported_and_passed_over() {
+async fn a_service_that_closes_before_the_last_listing_leaves_the_sweep_unproven() {
     let mock = Mock::start(&["compute", "network", "load-balancer"]).await;
+    mock.add("/network/v2.0/floatingips", json!({"tags": [ID]}));
+    let (cloud, target) = (mock.connect().await, target());
+    let inventory = cloud.inventory(&target).await.unwrap();
+    assert_eq!(cloud.closed_services().await, []);
     mock.contents().forbidden = Some("/load-balancer/");
-    let target = Target {
-        id: ID.to_owned(),
-        claim: None,
-        delete_volumes: false,
-    };
-    let inventory = mock.connect().await.inventory(&target).await.unwrap();
-    assert_eq!(inventory.closed, [crate::Service::LoadBalancer]);
+    let swept = cloud.sweep(&target, inventory, Duration::from_secs(60), &drop);
+    let swept = swept.await.unwrap();
+    assert_eq!(swept.unproven, [crate::Service::LoadBalancer]);
+    assert_eq!(cloud.closed_services().await, swept.closed);
+    assert!(swept.left.is_empty() && !swept.is_complete());
+}
+
+#[tokio::test]
+async fn a_volume_with_a_source_is_no_disk_of_ours() {
+    for source in ["source_volid", "snapshot_id", "backup_id", "no_source"] {
+        let mock = Mock::start(&["compute", "network", "block-storage"]).await;
+        mock.add("/network/v2.0/ports", json!({"name": "a-0", "tags": [ID]}));
+        let volume = json!({"name": "a-root", "description": "Root volume for a", source: "x"});
+        mock.add("/block-storage/v3/volumes/detail", volume);
+        let inventory = mock.connect().await.inventory(&target()).await.unwrap();
+        let expected = if source == "no_source" {
+            (2, 0)
+        } else {
+            (1, 1)
+        };
+        assert_eq!((inventory.delete.len(), inventory.keep.len()), expected);
+    }
 }

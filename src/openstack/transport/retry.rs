@@ -73,8 +73,12 @@ impl Retries {
 
     /// Waits as long as the cloud asked, or else longer each time.
     pub(crate) async fn pause(&mut self, asked: Option<Duration>) {
+        sleep(self.next_pause(asked)).await;
+    }
+
+    pub(super) fn next_pause(&mut self, asked: Option<Duration>) -> Duration {
         let usual = LONGEST_PAUSE.min(FIRST_PAUSE * 2_u32.pow(self.failures));
         self.failures += 1;
-        sleep(asked.map_or(usual, |asked| asked.min(LONGEST_ASKED_PAUSE))).await;
+        asked.map_or(usual, |asked| asked.min(LONGEST_ASKED_PAUSE))
     }
 }

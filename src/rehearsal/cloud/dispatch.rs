@@ -115,6 +115,9 @@ fn serve(
     if !header(head, TOKEN_HEADER).is_some_and(|token| state.accounts.is_valid(token)) {
         return Err(Refusal::unauthorized());
     }
+    if state.options.closed.contains(&service) {
+        return Err(Refusal::new(403, "Policy does not allow this request."));
+    }
 
     let legacy = header(head, NOVA_VERSION_HEADER).filter(|_| service == Service::Compute);
     let asked = header(head, VERSION_HEADER).filter(|text| text.starts_with(service.prefix()));

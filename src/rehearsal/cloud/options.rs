@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Offer;
+use super::{Offer, Service};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -12,6 +12,8 @@ pub struct Options {
     pub pace: Pace,
     pub has_octavia: bool,
     pub has_cinder: bool,
+    /// The services that answer 403, as to a user who lacks their role.
+    pub closed: Vec<Service>,
     /// Whether a deleted server lingers as `SOFT_DELETED` until it is force-deleted.
     pub soft_delete: bool,
     /// The most items in one page of a list.
@@ -28,6 +30,7 @@ impl Default for Options {
             pace: Pace::default(),
             has_octavia: true,
             has_cinder: true,
+            closed: Vec::new(),
             soft_delete: false,
             page_size: 1000,
             token_lifetime: Duration::from_secs(3600),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use capi::{ApiClient, Egress, census};
+use capi::{ApiClient, ApiError, Egress, census};
 use openstack::{Inventory, ResourceKind};
 use tokio::time::timeout;
 
@@ -24,15 +24,15 @@ pub(super) async fn refuse_any(
     inventory: &Inventory,
     progress: &Progress,
 ) -> Result<(), Error> {
-    if state.stage() == Stage::Deleting {
-        return Ok(());
-    }
     let mut others = BTreeSet::from_iter(local);
     let never_answered =
         state.stage() == Stage::Creating && !state.directory.path(Auth::Kubeconfig).exists();
     if has_servers(inventory) && !never_answered {
         match timeout(PATIENCE, ask_the_cluster(state)).await {
             Ok(Ok(managed)) => others.extend(managed),
+            Ok(Err(Error::Api(refusal @ ApiError::Refused { .. }))) => {
+                return Err(Error::CensusRefused(refusal));
+            }
             Ok(Err(error)) => warn(progress, &error.to_string()),
             Err(_) => warn(progress, "its API does not answer"),
         }

@@ -1,11 +1,12 @@
 //! What `down` reads and writes in DIR.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
 use capi::{ClusterRef, census};
 use config::{Plan, Request};
-use openstack::{Claim, Cloud, Credentials, Entry, ResourceKind, Search};
+use openstack::{Claim, Cloud, Credentials, Entry, ResourceKind, Search, Service};
 use serde_json::Value;
 use store::Store;
 
@@ -91,6 +92,19 @@ impl State {
         self.record().map(|record| record.claim(cluster_spec))
     }
 
+    pub(super) fn disowned_volumes(&self) -> BTreeSet<String> {
+        let recorded = self.record().map(|record| record.disowned_volumes.clone());
+        recorded.unwrap_or_default()
+    }
+
+    /// The services in which the installation can have nothing.
+    pub(super) fn unused_services(&self) -> Vec<Service> {
+        match &self.installation {
+            Installation::Present(record) => record.closed_services.clone(),
+            Installation::Former(_) => vec![Service::LoadBalancer],
+        }
+    }
+
     pub(super) fn cluster(&self) -> ClusterRef {
         ClusterRef {
             namespace: self.binding().namespace.clone(),
@@ -171,9 +185,15 @@ impl State {
         })
     }
 
-    pub(super) async fn begin_deleting(&mut self) -> Result<(), Error> {
+    pub(super) async fn begin_deleting(
+        &mut self,
+        disowned: &BTreeSet<String>,
+    ) -> Result<(), Error> {
         match &mut self.installation {
-            Installation::Present(record) => record.advance(Stage::Deleting, &self.store).await,
+            Installation::Present(record) => {
+                record.disowned_volumes.extend(disowned.iter().cloned());
+                record.advance(Stage::Deleting, &self.store).await
+            }
             Installation::Former(_) => Ok(()),
         }
     }
@@ -181,7 +201,7 @@ impl State {
     /// The record goes last, so that `down` finishes this if it is cut short.
     pub(super) async fn forget(mut self, kept: &[Entry]) -> Result<(), Error> {
         if self.record().is_some() {
-            self.begin_deleting().await?;
+            self.begin_deleting(&BTreeSet::new()).await?;
             self.store.wipe(apiserver::KEY_PREFIX).await?;
             self.directory.remove_pki()?;
         }

@@ -37,7 +37,8 @@ impl Run<'_> {
         };
         self.progress
             .waiting(Step::Plan, "the project's resources".into());
-        let namesakes = cloud.namesakes(&names).await?;
+        let (namesakes, closed) = tokio::join!(cloud.namesakes(&names), cloud.closed_services());
+        let namesakes = namesakes?;
         if !namesakes.is_empty() {
             return Err(Error::Namesakes(describe(&namesakes)));
         }
@@ -47,6 +48,7 @@ impl Run<'_> {
             names.server_prefixes,
             cloud.now(),
         );
+        record.closed_services = closed;
         record.directory = self.directory.place();
         record.save(&self.store).await?;
         self.progress.done(

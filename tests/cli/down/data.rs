@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::faults::kill_at;
 use super::fixture::{DOWN, ID, OTHER_ID};
 use super::project::{Project, exits, json_of, listed, set};
 
@@ -97,4 +98,73 @@ async fn a_volume_stays_if_it_is_the_users_or_the_user_depends_on_it() {
     let report = json_of(0, dir.run(&DOWN_WITH_VOLUMES));
     assert_eq!(listed(&report, "kept"), set([&rescued, &copied, &own]));
     assert_eq!(project.contents(), theirs);
+}
+
+/// Volumes that a user has made from the disks of `demo`.
+async fn copies(project: &Project) -> BTreeSet<String> {
+    let (live, gone) = ("demo-control-plane-x7k2p", "demo-control-plane-zzzzz");
+    let (root, more) = ("Root volume for", "Additional block device for");
+    let mut copies = BTreeSet::new();
+    for (server, suffix, opening, metadata) in [
+        (live, "etcd", more, json!({})),
+        (live, "etcd", more, json!({})),
+        (live, "logs", more, json!({})),
+        (live, "root", root, json!({})),
+        (gone, "root-my-copy", root, json!({})),
+        (gone, "etcd", more, json!({})),
+        (gone, "etcd", more, json!({})),
+        (gone, "root", root, json!({"src_backup_id": "b1"})),
+    ] {
+        let (name, description) = (format!("{server}-{suffix}"), format!("{opening} {server}"));
+        let copy =
+            json!({"name": name, "description": description, "size": 1, "metadata": metadata});
+        copies.insert(project.volume(copy).await);
+    }
+    copies
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn copies_of_disks_are_kept_and_named() {
+    let project = Project::start().await;
+    let (_, dir) = project.demo().await;
+    let copies = copies(&project).await;
+    assert_eq!(
+        listed(&json_of(0, dir.run(&DOWN_WITH_VOLUMES)), "kept"),
+        copies
+    );
+    assert_eq!(project.contents(), copies);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn copies_stay_when_down_is_killed_and_finished_with_or_without_the_directory() {
+    for (has_directory, last) in [(true, "/ports/"), (false, "/servers/")] {
+        let project = Project::start().await;
+        let (_, dir) = project.demo().await;
+        let copies = copies(&project).await;
+        kill_at(&project, &dir, &DOWN, |call| {
+            call.method == "DELETE" && call.path.contains(last)
+        })
+        .await;
+        let output = match has_directory {
+            true => dir.run(&DOWN),
+            false => project.run_elsewhere(&["down", "--yes", "--id", ID]),
+        };
+        exits(0, output);
+        assert_eq!(project.contents(), copies);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_disk_that_outlives_its_server_goes_and_its_twin_stays() {
+    let project = Project::start().await;
+    let (ours, dir) = project.demo().await;
+    let server = "demo-later-x7k2p-bq9zt";
+    let description = format!("Additional block device for {server}");
+    let fields = json!({"name": format!("{server}-etcd"), "description": description, "size": 1});
+    let disk = project.volume(fields.clone()).await;
+    let twin = project.volume(fields).await;
+    attach(&project, &ours.machines[2].server, &disk).await;
+    kill_at(&project, &dir, &DOWN, |call| call.method == "DELETE").await;
+    exits(0, dir.run(&DOWN));
+    assert_eq!(project.contents(), set([&twin]));
 }

@@ -15,11 +15,11 @@ use super::fixture::{DOWN, ID, NETWORK};
 use super::project::{Project, exits, json_of, listed};
 use crate::support::{Dir, Served, capo_boot};
 
-fn creates(collection: &str) -> impl Fn(&Call) -> bool {
+pub(super) fn creates(collection: &str) -> impl Fn(&Call) -> bool {
     move |call| call.method == "POST" && call.path.ends_with(collection)
 }
 
-async fn add_cluster(served: &Served, name: &str) {
+pub(super) async fn add_cluster(served: &Served, name: &str) {
     let metadata = json!({"name": name, "namespace": "default"});
     let cluster = json!({"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "Cluster", "metadata": metadata, "spec": {"paused": true, "infrastructureRef": {"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "OpenStackCluster", "name": name}}});
     served.api.apply(&cluster).await.unwrap();

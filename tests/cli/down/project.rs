@@ -155,6 +155,15 @@ impl Project {
 
     /// The same, as `up` leaves it once the cluster manages itself.
     pub(super) async fn recorded(&self, id: &str, claimed_at: &str) -> Dir {
+        self.recorded_with(id, claimed_at, |_| {}).await
+    }
+
+    pub(super) async fn recorded_with(
+        &self,
+        id: &str,
+        claimed_at: &str,
+        edit: impl FnOnce(&mut Value),
+    ) -> Dir {
         let binding = json!({
             "keystoneUrl": format!("{}/identity/v3", origin(&self.cloud)),
             "projectId": self.details["token"]["project"]["id"],
@@ -163,7 +172,8 @@ impl Project {
             "namespace": "default",
         });
         let claim = json!({"provenAt": claimed_at, "serverPrefixes": ["demo-control-plane-", "demo-md-0-"]});
-        let record = json!({"version": 1, "id": id, "binding": binding, "claim": claim, "stage": "retired", "servers": {}});
+        let mut record = json!({"version": 1, "id": id, "binding": binding, "claim": claim, "stage": "retired", "servers": {}});
+        edit(&mut record);
         let dir = self.directory();
         std::fs::create_dir(dir.path().join(".capo-boot")).unwrap();
         let store = Store::open(&dir.path().join(".capo-boot/store")).unwrap();
