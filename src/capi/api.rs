@@ -62,14 +62,16 @@ impl ApiError {
     }
 }
 
+/// By apiVersion and kind: the resource, and whether it is namespaced.
+type Discovered = HashMap<(String, String), (ApiResource, bool)>;
+
 /// Each call retries for as long as the server is unreachable or overloaded, and reports that.
 /// The caller sets the deadline.
 #[derive(Clone)]
 pub struct ApiClient {
     client: kube::Client,
     url: String,
-    /// By apiVersion and kind: the resource, and whether it is namespaced.
-    discovered: Arc<Mutex<HashMap<(String, String), (ApiResource, bool)>>>,
+    discovered: Arc<Mutex<Discovered>>,
     report: Report,
 }
 

@@ -31,7 +31,7 @@ pub(super) async fn run(
     keep: bool,
     printer: Printer,
 ) -> Result<(), Error> {
-    let stop = signal::termination()?;
+    let stop = signal::termination_or_hangup()?;
     request.credentials = Some(credentials(NO_CLOUD_YET, None)?);
     let objects = Plan::load(&request)?.objects(&Installation::placeholder())?;
     let objects: Vec<_> = objects.into_iter().map(|object| object.value).collect();

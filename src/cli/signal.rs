@@ -1,3 +1,5 @@
+use std::io::{self, IsTerminal};
+
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::Error;
@@ -10,6 +12,22 @@ pub(super) fn termination() -> Result<impl Future<Output = ()>, Error> {
         tokio::select! {
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
+        }
+    })
+}
+
+/// Also resolves when the terminal closes, for a command that has more to clean up than a kill
+/// would. Without a terminal SIGHUP is left alone, or `nohup` would no longer work.
+pub(super) fn termination_or_hangup() -> Result<impl Future<Output = ()>, Error> {
+    let termination = termination()?;
+    let hangup = io::stderr()
+        .is_terminal()
+        .then(|| signal(SignalKind::hangup()));
+    let mut hangup = hangup.transpose().map_err(Error::Runtime)?;
+    Ok(async move {
+        tokio::select! {
+            () = termination => {}
+            Some(()) = async { hangup.as_mut()?.recv().await } => {}
         }
     })
 }

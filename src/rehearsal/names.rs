@@ -51,6 +51,7 @@ mod tests {
             ]
             .concat()
         };
+        let answer = |query: &[u8]| answer(query, [192, 0, 2, 1].into());
         let (ipv4, ipv6) = (answer(&query(1)).unwrap(), answer(&query(28)).unwrap());
         assert!(ipv4.starts_with(b"id") && ipv4.ends_with(&[192, 0, 2, 1]));
         assert_eq!((ipv4[7], ipv6[7]), (1, 0));

@@ -6,20 +6,46 @@ mod instant;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use futures::future::join_all;
 use futures::{StreamExt, stream};
 use rehearsal::cloud::{CallFaults, Faults, Kind};
 use rustix::process::Signal;
 
-use self::instant::{Instant, Schedule};
+use self::instant::{Instant, MILESTONES, Schedule};
 use crate::support::{Dir, Site, children_of, eventually, parent_of, signal, small_values};
 
 type Shape = BTreeMap<(Kind, bool), usize>;
+
+const WRITES_OF_A_CLEAN_RUN: usize = 30;
+const CREATED: [&str; 14] = [
+    "floatingips",
+    "networks",
+    "subnets",
+    "routers",
+    "add_router_interface",
+    "security-groups",
+    "security-group-rules",
+    "loadbalancers",
+    "listeners",
+    "pools",
+    "healthmonitors",
+    "ports",
+    "servers",
+    "members",
+];
 
 /// What each kill came just after.
 #[derive(Default)]
 struct Tally {
     up: Vec<String>,
     down: Vec<String>,
+}
+
+impl Tally {
+    fn add(&mut self, other: Self) {
+        self.up.extend(other.up);
+        self.down.extend(other.down);
+    }
 }
 
 async fn fresh() -> (Site, Dir) {
@@ -117,6 +143,19 @@ async fn installation(schedule: Schedule, seed: u64) -> (Tally, Shape) {
     (Tally { up, down }, shape)
 }
 
+/// Kills `up` once, and has `down` remove whatever there is by then.
+async fn abandon_at(instant: Instant) -> Tally {
+    let (site, dir) = fresh().await;
+    let calls = site.cloud().subscribe();
+    let mut running = site.start(&dir, &["up"]);
+    let reached = instant.reach(&site, &dir, &mut running, calls).await;
+    running.end(Signal::KILL).await;
+    let down = kill_repeatedly(&site, &dir, &["down", "--yes"], Instant::each_write()).await;
+    assert_eq!(site.cloud().inventory(), [], "after {reached:?}: {down:#?}");
+    let up = reached.into_iter().collect();
+    Tally { up, down }
+}
+
 async fn campaign(plan: Vec<(Schedule, u64)>, at_once: usize) -> Tally {
     let installations = stream::iter(&plan).map(|&(schedule, seed)| installation(schedule, seed));
     let (clean, outcomes) = tokio::join!(
@@ -126,8 +165,7 @@ async fn campaign(plan: Vec<(Schedule, u64)>, at_once: usize) -> Tally {
     let mut total = Tally::default();
     for (case, (tally, shape)) in plan.iter().zip(outcomes) {
         assert_eq!(shape, clean, "{case:?}: {:#?}", tally.up);
-        total.up.extend(tally.up);
-        total.down.extend(tally.down);
+        total.add(tally);
     }
     total
 }
@@ -139,12 +177,28 @@ async fn a_sample_of_kills_changes_nothing() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-#[ignore = "takes a quarter of an hour; run scripts/campaign"]
+async fn down_works_amid_creation_and_amid_the_pivot() {
+    let instants = [Instant::CloudWrite(8), Instant::Line("copied")];
+    let tallies = join_all(instants.map(abandon_at)).await;
+    assert!(tallies.iter().all(|tally| tally.up.len() == 1));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "takes some minutes; run scripts/campaign"]
 async fn the_whole_campaign_changes_nothing() {
     let first: u64 = std::env::var("CAMPAIGN_SEED").map_or(1, |seed| seed.parse().unwrap());
     let schedules = [Schedule::EachWrite, Schedule::Milestones, Schedule::Random];
     let plan = schedules.into_iter().cycle().zip(first..).take(9).collect();
-    let tally = campaign(plan, 3).await;
+    let mut tally = campaign(plan, 3).await;
+    let resumed = tally.up.len();
+    let writes = (1..=WRITES_OF_A_CLEAN_RUN).map(Instant::CloudWrite);
+    let mut abandoned = stream::iter(writes.chain(MILESTONES))
+        .map(abandon_at)
+        .buffered(4);
+    while let Some(more) = abandoned.next().await {
+        tally.add(more);
+    }
+    println!("up was resumed {resumed} times, and otherwise followed by down");
     for (command, kills) in [("up", &tally.up), ("down", &tally.down)] {
         println!("{command} was killed {} times, just after:", kills.len());
         let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
@@ -155,5 +209,13 @@ async fn the_whole_campaign_changes_nothing() {
             .iter()
             .for_each(|(kill, count)| println!("{count:6}  {kill}"));
     }
-    assert!(tally.up.len() >= 200 && tally.down.len() >= 50);
+    let milestones = MILESTONES.map(|milestone| milestone.to_string());
+    let creations = CREATED.map(|collection| format!("/{collection}"));
+    for expected in milestones.iter().chain(&creations) {
+        assert!(
+            tally.up.iter().any(|kill| kill.ends_with(expected)),
+            "no kill at {expected}"
+        );
+    }
+    assert!(resumed >= 200 && tally.down.len() >= 50);
 }

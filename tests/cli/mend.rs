@@ -5,7 +5,7 @@ use kube::api::DeleteParams;
 use rehearsal::cloud::{Faults, Kind};
 use rustix::process::Signal;
 
-use crate::support::{Dir, Site, TEMPLATE_VARIABLES, eventually, small_values};
+use crate::support::{Dir, Site, TEMPLATE_VARIABLES, VALUES, eventually, small_values};
 
 const UP: [&str; 2] = ["up", "--no-pivot"];
 
@@ -25,6 +25,43 @@ async fn novas_fault_is_printed_and_the_next_up_replaces_the_server() {
     site.run(&dir, &UP).await.assert(0, &["which had failed"]);
     assert_eq!(site.names(Kind::Server).len(), 2);
     site.assert_down_leaves_nothing(&dir).await;
+}
+
+#[tokio::test]
+async fn no_host_for_the_third_server_fails_up_and_down_leaves_no_port() {
+    let dir = Dir::with(&[(
+        "cluster.yaml",
+        &VALUES.replace("machineCount: 1", "machineCount: 0"),
+    )]);
+    let site = Site::of(&dir).await;
+    let running = site.start(&dir, &["up"]);
+    eventually("the second server", async || {
+        site.names(Kind::Server).get(1).map(drop)
+    })
+    .await;
+    site.cloud().set_faults(Faults {
+        no_valid_host: 1.0,
+        ..Faults::default()
+    });
+    // With two of three, all that exist are ready. The pivot must not have begun.
+    let failed = running.finish().await.assert(1, &["No valid host"]);
+    assert!(!failed.stderr.contains("pausing"));
+    assert_eq!(site.names(Kind::Server).len(), 3);
+    site.assert_down_leaves_nothing(&dir).await;
+}
+
+#[tokio::test]
+async fn an_edit_that_capo_cannot_follow_says_how_to_go_on() {
+    let dir = Dir::with(&[("cluster.yaml", &small_values())]);
+    let site = Site::of(&dir).await;
+    let mut running = site.start(&dir, &UP);
+    running.until("applied").await;
+    running.end(Signal::TERM).await;
+    let network = "clusterNetworking: {internalNetwork: {nodeCidr: 10.9.0.0/24}}\n";
+    dir.write("cluster.yaml", &(small_values() + network));
+    site.run(&dir, &UP)
+        .await
+        .assert(1, &["undo the edit", "OpenStackCluster demo"]);
 }
 
 #[tokio::test]

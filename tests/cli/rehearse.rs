@@ -1,7 +1,9 @@
 //! `up --rehearse`: the whole job, with both sets of real controllers.
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use rustix::process::Signal;
 use serde_json::json;
@@ -23,17 +25,30 @@ fn start(dir: &Path, scratch: &TempDir, more: &[&str]) -> Running {
     Running::start(command)
 }
 
+/// Every path under `path`, with when it was last written.
+fn written(path: &Path) -> BTreeMap<PathBuf, SystemTime> {
+    let entries = path.read_dir().into_iter().flatten();
+    let mut all: BTreeMap<_, _> = entries
+        .flat_map(|entry| written(&entry.unwrap().path()))
+        .collect();
+    all.insert(
+        path.to_owned(),
+        path.metadata().unwrap().modified().unwrap(),
+    );
+    all
+}
+
 async fn rehearse(dir: &Path) -> Finished {
-    let (scratch, entries) = (TempDir::new().unwrap(), dir.read_dir().unwrap().count());
+    let (scratch, before) = (TempDir::new().unwrap(), written(dir));
     let finished = start(dir, &scratch, &[]).finish().await;
-    assert_eq!(dir.read_dir().unwrap().count(), entries);
+    assert_eq!(written(dir), before);
     if finished.code == Some(0) {
         assert_eq!(scratch.path().read_dir().unwrap().count(), 0);
     }
     finished
 }
 
-fn example(name: &str) -> std::path::PathBuf {
+fn example(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("manifests/examples")
         .join(name)
@@ -52,12 +67,13 @@ async fn the_example_of_values_rehearses() {
 }
 
 #[tokio::test]
-async fn a_cluster_class_rehearses() {
-    let result = rehearse(&example("cluster-class"))
-        .await
-        .assert(0, &[])
-        .json();
-    assert_eq!(result["cluster"]["servers"].as_object().unwrap().len(), 2);
+async fn a_cluster_class_rehearses_twice_at_once() {
+    let dir = example("cluster-class");
+    let (one, other) = tokio::join!(rehearse(&dir), rehearse(&dir));
+    for finished in [one, other] {
+        let result = finished.assert(0, &[]).json();
+        assert_eq!(result["cluster"]["servers"].as_object().unwrap().len(), 2);
+    }
 }
 
 #[tokio::test]

@@ -1,11 +1,14 @@
 //! `up` and `down` on a cloud that fails, is shared, or is come back to.
 
 use std::process::Command;
+use std::time::Duration;
 
 use rehearsal::cloud::{CallFaults, Fault, Faults, Kind};
 use rustix::process::Signal;
 
-use crate::support::{Dir, Running, Site, capo_boot, children_of, parent_of, small_values};
+use crate::support::{Dir, Link, Running, Site, capo_boot, children_of, parent_of, small_values};
+
+const OUTAGE: Duration = Duration::from_secs(4);
 
 fn failing(share: f64) -> CallFaults {
     CallFaults {
@@ -84,6 +87,37 @@ async fn a_server_whose_creation_failed_in_passing_is_asked_for_again() {
         .finish()
         .await
         .assert(0, &["asking again for the server"]);
+    assert_eq!(site.names(Kind::Server).len(), 2);
+}
+
+#[tokio::test]
+async fn up_carries_on_after_the_cloud_and_the_cluster_were_out_of_reach() {
+    let dir = Dir::with(&[("cluster.yaml", &small_values())]);
+    let site = Site::of(&dir).await;
+    let link = Link::to(site.simulator.egress().proxy.unwrap()).await;
+    let mut command = capo_boot();
+    command.env("HTTPS_PROXY", format!("http://{}", link.address));
+    command.args(["up", "--timeout", "5m"]).arg(dir.path());
+    let mut running = Running::start(command);
+
+    for moment in ["the first node is Ready", "pausing the local controllers"] {
+        running.until(moment).await;
+        let dead = CallFaults {
+            error: 1.0,
+            ..CallFaults::default()
+        };
+        site.cloud().set_faults(Faults {
+            ours: dead.clone(),
+            others: dead,
+            ..Faults::default()
+        });
+        link.set(false);
+        running.until(":6443 to answer").await;
+        tokio::time::sleep(OUTAGE).await;
+        link.set(true);
+        site.cloud().set_faults(Faults::default());
+    }
+    running.finish().await.assert(0, &["manages itself"]);
     assert_eq!(site.names(Kind::Server).len(), 2);
 }
 

@@ -1,4 +1,5 @@
 mod api;
+mod link;
 mod process;
 mod served;
 mod site;
@@ -12,6 +13,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub(crate) use self::api::Objects;
+pub(crate) use self::link::Link;
 pub(crate) use self::process::{Finished, Running, children_of, parent_of, signal};
 pub(crate) use self::served::Served;
 pub(crate) use self::site::Site;

@@ -57,18 +57,23 @@ impl Run<'_> {
     async fn apply_again(&self, local: &ApiClient, objects: &[Object]) -> Result<(), Error> {
         let mut to_replace = Vec::new();
         for object in objects {
-            match claim::admit(local, object).await {
-                Err(Error::Rejected { .. })
-                    if object.value["kind"] == "OpenStackMachineTemplate" =>
-                {
-                    // If it passes as a new template, only its immutability was in the way.
-                    let mut renamed = object.clone();
-                    let name = json!({"metadata": {"name": "capo-boot-trial"}});
-                    machinery::patch::merge(&mut renamed.value, &name);
-                    claim::admit(local, &renamed).await?;
-                    to_replace.push(&object.value);
+            let (origin, source) = match claim::admit(local, object).await {
+                Err(Error::Rejected { origin, source }) => (origin, source),
+                admitted => {
+                    admitted?;
+                    continue;
                 }
-                admitted => admitted?,
+            };
+            // If it passes as a new object, only the one in the store was in the way.
+            let mut renamed = object.clone();
+            let name = json!({"metadata": {"name": "capo-boot-trial"}});
+            machinery::patch::merge(&mut renamed.value, &name);
+            if claim::admit(local, &renamed).await.is_err() {
+                return Err(Error::Rejected { origin, source });
+            }
+            match object.value["kind"] == "OpenStackMachineTemplate" {
+                true => to_replace.push(&object.value),
+                false => return Err(Error::Immutable { origin, source }),
             }
         }
         for object in objects {

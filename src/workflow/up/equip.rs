@@ -12,14 +12,21 @@ use crate::{Error, Step, helm};
 impl Run<'_> {
     /// What the add-ons need to know of the cloud. Refuses those that do not fit it.
     pub(super) async fn survey(&self, cloud: &Cloud) -> Result<Site, Error> {
-        let has_volumes = cloud.offers(Service::Volume);
+        let volume_zones = match cloud.offers(Service::Volume) {
+            false => None,
+            true => match cloud.volume_zones().await {
+                Err(error @ openstack::Error::Status { status: 403, .. }) => {
+                    let warning = format!("going on without Cinder and its CSI driver: {error}");
+                    self.progress.warn(warning);
+                    None
+                }
+                zones => Some(zones?),
+            },
+        };
         let site = Site {
             has_load_balancers: cloud.offers(Service::LoadBalancer),
-            has_volumes,
-            volume_zones: match has_volumes {
-                true => cloud.volume_zones().await?,
-                false => Vec::new(),
-            },
+            has_volumes: volume_zones.is_some(),
+            volume_zones: volume_zones.unwrap_or_default(),
             ..Site::default()
         };
         self.plan.addons(&site)?;

@@ -1,9 +1,9 @@
 //! The instants at which a run is killed.
 
 use std::future::pending;
-use std::iter;
 use std::ops::Range;
 use std::time::Duration;
+use std::{fmt, iter};
 
 use fastrand::Rng;
 use futures::StreamExt;
@@ -13,14 +13,14 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::sleep;
 
-use crate::support::{Dir, Running, Site};
+use crate::support::{Dir, Running, Site, eventually};
 
 const CORE: &str = "cluster.x-k8s.io/v1beta2";
 const SERVERS: &str = "infrastructure.cluster.x-k8s.io/v1alpha1";
 
 #[derive(Clone, Copy)]
 pub(super) enum Instant {
-    /// The run's nth write to the cloud that succeeds and is of a new kind or resource.
+    /// The run's nth write to the cloud that succeeds and repeats no earlier one.
     CloudWrite(usize),
     /// Each write of the record is followed by a line of progress.
     Line(&'static str),
@@ -31,11 +31,10 @@ pub(super) enum Instant {
 }
 
 /// The record's writes, Helm's, and each kind of the pivot's, in the order that they happen.
-const MILESTONES: [Instant; 19] = [
+pub(super) const MILESTONES: [Instant; 18] = [
     Instant::Line("waiting for the controllers"),
     Instant::Line("the installation's ID is"),
     Instant::Line("applied"),
-    Instant::Line("has no server yet"),
     Instant::Line("the cluster's API answers"),
     Instant::Copy("a Helm release", "v1", "Secret", |it| {
         it["metadata"]["labels"]["owner"] == "helm"
@@ -43,7 +42,9 @@ const MILESTONES: [Instant; 19] = [
     Instant::Copy("a webhook's certificate", "v1", "Secret", |it| {
         it["type"] == "kubernetes.io/tls"
     }),
-    Instant::Line("waiting for the pods"),
+    Instant::Copy("a provider", "apps/v1", "Deployment", |it| {
+        it["metadata"]["namespace"] == "capi-system"
+    }),
     Instant::Line("pausing the local controllers"),
     Instant::Copy("the Cluster's copy", CORE, "Cluster", |_| true),
     Instant::Copy("a copy's managers", CORE, "MachineSet", |it| {
@@ -82,12 +83,14 @@ impl Schedule {
             Self::EachWrite => Box::new(Instant::each_write()),
             Self::Milestones => Box::new(MILESTONES.into_iter()),
             Self::Random => {
-                let after = move |run: usize| Duration::from_millis(random(0..2000 + 200 * run) as u64);
+                let after =
+                    move |run: usize| Duration::from_millis(random(0..2000 + 200 * run) as u64);
                 Box::new((0..).map(after).map(Instant::After))
             }
             Self::Sample => {
                 let writes: Vec<_> = (0..5).map(|_| Instant::CloudWrite(random(1..6))).collect();
-                Box::new(writes.into_iter().chain(MILESTONES.into_iter().skip(8)))
+                let (before, after) = MILESTONES.split_at(3);
+                Box::new([before, &writes, after].concat().into_iter())
             }
         }
     }
@@ -109,26 +112,35 @@ impl Instant {
         let reached = async {
             match self {
                 Self::CloudWrite(nth) => cloud_write(site, calls, nth).await,
-                Self::Copy(what, api_version, kind, holds) => {
+                Self::Copy(_, api_version, kind, holds) => {
                     written(site, dir, api_version, kind, holds).await;
-                    format!("in the cluster: {what}")
+                    self.to_string()
                 }
                 Self::After(delay) => {
                     sleep(delay).await;
-                    "a random time".to_owned()
+                    self.to_string()
                 }
                 Self::Line(_) | Self::Never => pending().await,
             }
         };
         if let Self::Line(words) = self {
-            return running
-                .says(words)
-                .await
-                .then(|| format!("the line: {words}"));
+            return running.says(words).await.then(|| self.to_string());
         }
         tokio::select! {
             description = reached => Some(description),
             () = running.ended() => None,
+        }
+    }
+}
+
+impl fmt::Display for Instant {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::CloudWrite(nth) => write!(formatter, "write {nth} to the cloud"),
+            Self::Line(words) => write!(formatter, "the line: {words}"),
+            Self::Copy(what, ..) => write!(formatter, "in the cluster: {what}"),
+            Self::After(_) => formatter.write_str("a random time"),
+            Self::Never => formatter.write_str("never"),
         }
     }
 }
@@ -151,7 +163,8 @@ async fn cloud_write(site: &Site, mut calls: UnboundedReceiver<Call>, nth: usize
 }
 
 async fn written(site: &Site, dir: &Dir, api_version: &str, kind: &str, holds: fn(&Value) -> bool) {
-    let api = site.cluster(dir).await.unwrap().of(api_version, kind, None);
+    let cluster = eventually("the cluster's API", async || site.cluster(dir).await).await;
+    let api = cluster.of(api_version, kind, None);
     let mut objects = watcher(api, watcher::Config::default())
         .applied_objects()
         .boxed();

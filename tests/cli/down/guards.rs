@@ -37,16 +37,18 @@ async fn a_service_that_has_closed_keeps_the_record_until_it_can_be_listed() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_service_that_was_closed_to_up_is_only_named() {
-    let project = Project::start().await;
-    project.cloud.set_closed(&[Service::LoadBalancer]);
-    let dir = project.directory();
-    let up = ["up", "--timeout", "2m"];
-    assert!(kill_at(&project, &dir, &up, creates("floatingips")).await);
-    assert_eq!(
-        json_of(0, dir.run(&DOWN))["closed"],
-        json!(["loadBalancer"])
-    );
-    assert!(exits(0, dir.run(&["down"])).contains("has no installation"));
+    for (service, name) in [
+        (Service::LoadBalancer, "loadBalancer"),
+        (Service::Volume, "volume"),
+    ] {
+        let project = Project::start().await;
+        project.cloud.set_closed(&[service]);
+        let dir = project.directory();
+        let up = ["up", "--timeout", "2m"];
+        assert!(kill_at(&project, &dir, &up, creates("floatingips")).await);
+        assert_eq!(json_of(0, dir.run(&DOWN))["closed"], json!([name]));
+        assert!(exits(0, dir.run(&["down"])).contains("has no installation"));
+    }
 }
 
 #[tokio::test(flavor = "multi_thread")]
