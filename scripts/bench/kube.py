@@ -12,8 +12,9 @@ from typing import Any, TypeVar
 Json = dict[str, Any]
 T = TypeVar("T")
 
-POLL_SECONDS = 0.005
-PATIENCE_SECONDS = 120
+SHORTEST_PAUSE_SECONDS = 0.002
+LONGEST_PAUSE_SECONDS = 0.05
+PATIENCE_SECONDS = 60
 
 
 class RefusedError(OSError):
@@ -42,9 +43,12 @@ class Client:
         return answer
 
 
-def until(attempt: Callable[[], T], pause: float = POLL_SECONDS) -> T:
-    """Repeats `attempt` until it gives something and raises no OSError."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+def until(attempt: Callable[[], T]) -> T:
+    """Repeats `attempt` until it gives something and raises no OSError.
+
+    The pause grows with the wait, so that asking takes little processor time from a slow starter.
+    """
+    began = time.monotonic()
     while True:
         problem: OSError | None = None
         try:
@@ -52,6 +56,7 @@ def until(attempt: Callable[[], T], pause: float = POLL_SECONDS) -> T:
                 return result
         except OSError as error:
             problem = error
-        if time.monotonic() > deadline:
+        waited = time.monotonic() - began
+        if waited > PATIENCE_SECONDS:
             raise TimeoutError(problem)
-        time.sleep(pause)
+        time.sleep(min(LONGEST_PAUSE_SECONDS, SHORTEST_PAUSE_SECONDS + waited / 20))

@@ -20,7 +20,6 @@ from kube import Client, Json, until
 
 API_PORT = 6443
 TOKEN = "benchmark"
-PAUSE_SECONDS = 0.05
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 WEBHOOKS = [
     f"/apis/admissionregistration.k8s.io/v1/{kind}webhookconfigurations"
@@ -50,6 +49,7 @@ class Peer:
         files = "-addext subjectAltName=IP:127.0.0.1 -keyout tls.key -out tls.crt"
         openssl = ["openssl", *request.split(), *files.split()]
         subprocess.run(openssl, cwd=keys, check=True, capture_output=True)
+        subprocess.run(["openssl", "genrsa", "-out", keys / "accounts.key"], check=True)
         (keys / "tokens").write_text(f"{TOKEN},admin,1,system:masters\n")
         cluster = {"server": f"https://127.0.0.1:{API_PORT}", "certificate-authority": "tls.crt"}
         kubeconfig = {
@@ -93,10 +93,10 @@ class Peer:
                 "--tls-private-key-file=tls.key",
                 "--token-auth-file=tokens",
                 "--service-account-issuer=peer",
-                "--service-account-key-file=tls.key",
-                "--service-account-signing-key-file=tls.key",
+                "--service-account-key-file=accounts.key",
+                "--service-account-signing-key-file=accounts.key",
             )
-            until(lambda: client.request("GET", "/readyz"), PAUSE_SECONDS)
+            until(lambda: client.request("GET", "/readyz"))
             self.install(client)
             for name, port in MANAGERS.values():
                 spawn(self.managers / name, *manager_arguments(name, port))
@@ -108,7 +108,7 @@ class Peer:
             spec = crd["spec"]
             version = next(v["name"] for v in spec["versions"] if v["storage"])
             path = f"/apis/{spec['group']}/{version}/{spec['names']['plural']}"
-            until(lambda: client.request("GET", path), PAUSE_SECONDS)
+            until(lambda: client.request("GET", path))
 
         with ThreadPoolExecutor(len(self.components[CRDS])) as pool:
             list(pool.map(create_and_list, self.components[CRDS]))

@@ -1,5 +1,7 @@
 //! What the commands do with good and bad input, before any cloud is involved.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use crate::support::{CLOUDS, Dir, VALUES, capo_boot, stderr};
 
 fn assert_refused(cluster: &str, words: &[&str]) {
@@ -33,12 +35,15 @@ fn render_hides_secrets_unless_asked() {
         let list: serde_json::Value = serde_json::from_slice(&dir.run(arguments).stdout).unwrap();
         let mut objects = list["items"].as_array().unwrap().iter();
         let secret = objects.find(|o| o["metadata"]["name"] == "demo-cloud-credentials");
-        secret.unwrap().to_string()
+        secret.unwrap()["data"]["clouds.yaml"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     };
-    let hidden = credentials(&["render", "-o", "json"]);
+    assert_eq!(credentials(&["render", "-o", "json"]), "REDACTED");
     let shown = credentials(&["render", "-o", "json", "--show-secrets"]);
-    assert!(hidden.contains("clouds.yaml") && !hidden.contains("canary-secret"));
-    assert!(shown.len() > hidden.len() + CLOUDS.len() / 2);
+    let shown = String::from_utf8(BASE64_STANDARD.decode(shown).unwrap()).unwrap();
+    assert!(shown.contains("canary-secret"));
 }
 
 #[test]
