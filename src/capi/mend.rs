@@ -10,7 +10,9 @@ use kube::ResourceExt;
 use kube::api::DynamicObject;
 use serde_json::json;
 
-pub use edits::{Leftover, leftovers, made_before_an_edit, replace_template, until_outdated};
+pub use edits::{
+    Leftover, leftovers, made_before_an_edit, replace_template, until_outdated, until_stale,
+};
 pub use servers::{FailedServer, Failure, failed_servers, until_failed_server};
 pub use tokens::stranded_machines;
 

@@ -161,6 +161,11 @@ impl Cloud {
         self.shared.lock().options.closed = services.to_vec();
     }
 
+    /// Has the next write whose path ends with `path` suffer this fault.
+    pub fn fail_next(&self, path: &str, fault: Fault) {
+        self.shared.lock().dice.aimed = Some((path.to_owned(), fault));
+    }
+
     /// Takes back what the cloud offers of a kind, as an operator who deletes its images does.
     pub fn withdraw(&self, kind: Kind, name: &str) {
         self.shared.lock().remove_having(kind, "name", name);

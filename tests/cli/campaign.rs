@@ -12,7 +12,9 @@ use rehearsal::cloud::{CallFaults, Faults, Kind};
 use rustix::process::Signal;
 
 use self::instant::{Instant, MILESTONES, Schedule};
-use crate::support::{Dir, Site, children_of, eventually, parent_of, signal, small_values};
+use crate::support::{
+    Dir, Running, Site, children_of, eventually, parent_of, signal, small_values,
+};
 
 type Shape = BTreeMap<(Kind, bool), usize>;
 
@@ -85,20 +87,26 @@ async fn kill_repeatedly(
             );
             return kills;
         };
-        // Frozen first, so that looking for its children does not delay the kill.
-        signal(pid, Signal::STOP);
-        let children = children_of(pid);
-        if running.end(Signal::KILL).await.code.is_none() {
+        if kill(running).await {
             kills.push(description);
         }
-        let are_gone = async || {
-            children
-                .iter()
-                .all(|&child| parent_of(child).is_none())
-                .then_some(())
-        };
-        eventually("the children to exit", are_gone).await;
     }
+}
+
+/// Waits for the orphans to exit. False if the process had ended by itself.
+async fn kill(running: Running) -> bool {
+    // Frozen first, so that looking for its children does not delay the kill.
+    signal(running.pid, Signal::STOP);
+    let children = children_of(running.pid);
+    let finished = running.end(Signal::KILL).await;
+    let are_gone = async || {
+        children
+            .iter()
+            .all(|&child| parent_of(child).is_none())
+            .then_some(())
+    };
+    eventually("the children to exit", are_gone).await;
+    finished.code.is_none()
 }
 
 /// Resolves if the process has children while the cluster's copy of the Cluster is not paused.
@@ -149,7 +157,7 @@ async fn abandon_at(instant: Instant) -> Tally {
     let calls = site.cloud().subscribe();
     let mut running = site.start(&dir, &["up"]);
     let reached = instant.reach(&site, &dir, &mut running, calls).await;
-    running.end(Signal::KILL).await;
+    kill(running).await;
     let down = kill_repeatedly(&site, &dir, &["down", "--yes"], Instant::each_write()).await;
     assert_eq!(site.cloud().inventory(), [], "after {reached:?}: {down:#?}");
     let up = reached.into_iter().collect();
@@ -173,7 +181,8 @@ async fn campaign(plan: Vec<(Schedule, u64)>, at_once: usize) -> Tally {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_sample_of_kills_changes_nothing() {
     let tally = campaign(vec![(Schedule::Sample, 1)], 1).await;
-    assert!(tally.up.len() >= 8 && tally.down.len() >= 5);
+    // How many deletions are under way at one kill varies, but the servers always go alone.
+    assert!(tally.up.len() >= 8 && tally.down.len() >= 2);
 }
 
 #[tokio::test(flavor = "multi_thread")]

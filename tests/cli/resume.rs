@@ -54,39 +54,9 @@ async fn up_and_down_finish_on_a_failing_cloud() {
 async fn a_server_whose_creation_failed_in_passing_is_asked_for_again() {
     let dir = Dir::with(&[("cluster.yaml", &small_values())]);
     let site = Site::of(&dir).await;
-    let mut running = site.start(&dir, &["up", "--no-pivot"]);
-    running
-        .until("the network and the API endpoint exist")
-        .await;
-    // The first attempt at each write works, and CAPO never hears of it.
-    site.cloud().set_faults(Faults {
-        others: CallFaults {
-            lost_reply: 1.0,
-            ..CallFaults::default()
-        },
-        ..Faults::default()
-    });
-    let mut calls = site.cloud().subscribe();
-    while let Some(call) = calls.recv().await {
-        if call.path.ends_with("/servers") && call.fault == Some(Fault::LostReply) {
-            break;
-        }
-        // Tags are set again until CAPO hears that they were.
-        if call.path.ends_with("/ports") && call.is_write() {
-            site.cloud().set_faults(Faults {
-                others: CallFaults {
-                    lost_reply: 0.5,
-                    ..CallFaults::default()
-                },
-                ..Faults::default()
-            });
-        }
-    }
-    site.cloud().set_faults(Faults::default());
-    running
-        .finish()
-        .await
-        .assert(0, &["asking again for the server"]);
+    site.cloud().fail_next("/servers", Fault::LostReply);
+    let finished = site.run(&dir, &["up", "--no-pivot"]).await;
+    finished.assert(0, &["asking again for the server"]);
     assert_eq!(site.names(Kind::Server).len(), 2);
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use kube::ResourceExt;
 use kube::api::DynamicObject;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{has_joined, is_control_plane, replaceable};
 use crate::api::{Scope, Snapshot, applied_at};
@@ -12,6 +12,7 @@ use crate::object::{Known, is_outdated, text};
 use crate::{ApiClient, ApiError, ClusterRef};
 
 const CLONED_FROM: &str = "cluster.x-k8s.io/cloned-from-name";
+const CLONING_SECONDS: i64 = 5;
 const GROUP_LABEL: &str = "cluster.x-k8s.io/deployment-name";
 
 /// How a machine names each of its parts, the part's kind, and the kind that it is cloned from.
@@ -69,24 +70,45 @@ pub async fn until_outdated(api: &ApiClient, cluster: &ClusterRef) -> String {
 /// The machines that never joined and whose template has since been edited under the same name,
 /// which Cluster API takes no notice of.
 pub async fn made_before_an_edit(api: &ApiClient, cluster: &ClusterRef) -> Vec<String> {
+    api.until(&part_scopes(cluster), |snapshot| Ok(stale(snapshot)))
+        .await
+}
+
+/// Waits for such a machine. The controllers may be cloning one while its template is replaced.
+pub async fn until_stale(api: &ApiClient, cluster: &ClusterRef) -> String {
+    api.until_found(&part_scopes(cluster), |snapshot| stale(snapshot).pop())
+        .await
+}
+
+fn part_scopes(cluster: &ClusterRef) -> Vec<Scope<'_>> {
     let parts = PARTS
         .iter()
         .flat_map(|&(_, part, template)| [part, template]);
     let kinds = parts.chain([Known::Cluster, Known::Machine]);
-    let scopes: Vec<_> = kinds.map(|kind| Scope::of(cluster, kind)).collect();
-    api.until(&scopes, |snapshot| Ok(stale(snapshot))).await
+    kinds.map(|kind| Scope::of(cluster, kind)).collect()
+}
+
+/// CAPO changes nothing in a clone's spec but its provider ID.
+fn differs(machine: &DynamicObject, template: &DynamicObject) -> bool {
+    let mut spec = machine.data["spec"].clone();
+    machinery::patch::merge(&mut spec, &json!({"providerID": null}));
+    spec != template.data["spec"]["template"]["spec"]
 }
 
 pub(super) fn stale(snapshot: &Snapshot) -> Vec<String> {
-    let is_stale = |machine: &DynamicObject, (pointer, part, template)| {
-        let part = snapshot.named(part, text(&machine.data, pointer)?)?;
+    let is_stale = |machine: &DynamicObject, (pointer, kind, template)| {
+        let part = snapshot.named(kind, text(&machine.data, pointer)?)?;
         let template = snapshot.named(template, part.annotations().get(CLONED_FROM)?)?;
         // Applying an unchanged template may move its managers' times, but never its generation.
         let changed_at = match template.metadata.generation? {
             1 => template.metadata.creation_timestamp.as_ref()?,
             _ => applied_at(template)?,
         };
-        Some(part.metadata.creation_timestamp.as_ref()? < changed_at)
+        let made_at = part.metadata.creation_timestamp.as_ref()?;
+        let later_by = made_at.0.as_second() - changed_at.0.as_second();
+        // Times are whole seconds and cloning takes a moment, so near the edit the content decides.
+        let is_near = kind == Known::OpenStackMachine && later_by <= CLONING_SECONDS;
+        Some(later_by < 0 || (is_near && differs(part, template)))
     };
     replaceable(snapshot)
         .filter(|machine| {

@@ -78,28 +78,45 @@ fn a_refusal_is_told_from_a_passing_failure() {
     );
 }
 
-#[test]
-fn a_machine_is_stale_only_if_its_template_was_edited_after_it_was_made() {
-    let stale_when_applied = |generation: u32, time: &str| {
-        let part = json!({"metadata": {
+/// Whether a machine of flavor `old`, cloned at second 10, is stale beside this template.
+fn is_stale(generation: u32, applied_second: u32, flavor: &str) -> bool {
+    let part = json!({
+        "metadata": {
             "name": "m",
-            "creationTimestamp": "2026-01-01T00:00:05Z",
+            "creationTimestamp": "2026-01-01T00:00:10Z",
             "annotations": {"cluster.x-k8s.io/cloned-from-name": "t"},
-        }});
-        let managers = json!([{"manager": "capo-boot", "operation": "Apply", "time": time}]);
-        let template = json!({"metadata": {
+        },
+        "spec": {"flavor": "old", "providerID": "openstack:///i"},
+    });
+    let time = format!("2026-01-01T00:00:{applied_second:02}Z");
+    let template = json!({
+        "metadata": {
             "name": "t",
             "creationTimestamp": "2026-01-01T00:00:00Z",
             "generation": generation,
-            "managedFields": managers,
-        }});
-        edits::stale(&snapshot([
-            machine("m", false, false),
-            (Known::OpenStackMachine, part),
-            (Known::OpenStackMachineTemplate, template),
-        ]))
-    };
-    assert!(stale_when_applied(2, "2026-01-01T00:00:05Z").is_empty());
-    assert!(stale_when_applied(1, "2026-01-01T00:00:06Z").is_empty());
-    assert_eq!(stale_when_applied(2, "2026-01-01T00:00:06Z"), ["m"]);
+            "managedFields": [{"manager": "capo-boot", "operation": "Apply", "time": time}],
+        },
+        "spec": {"template": {"spec": {"flavor": flavor}}},
+    });
+    edits::stale(&snapshot([
+        machine("m", false, false),
+        (Known::OpenStackMachine, part),
+        (Known::OpenStackMachineTemplate, template),
+    ])) == ["m"]
+}
+
+#[test]
+fn a_machine_is_stale_if_its_template_was_edited_after_it_was_made() {
+    assert!(is_stale(2, 11, "new"));
+    assert!(!is_stale(1, 11, "old"), "applying again is no edit");
+}
+
+#[test]
+fn a_machine_cloned_during_an_edit_is_judged_by_its_content() {
+    assert!(is_stale(2, 9, "new"));
+    assert!(!is_stale(2, 9, "old"));
+    assert!(
+        !is_stale(2, 1, "new"),
+        "a later clone is never replaced, so there is no loop"
+    );
 }

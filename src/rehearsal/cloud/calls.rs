@@ -79,6 +79,8 @@ pub(super) struct Dice {
     ours: Rng,
     others: Rng,
     servers: Rng,
+    /// For the next write whose path ends so.
+    pub aimed: Option<(String, Fault)>,
 }
 
 impl Dice {
@@ -89,10 +91,16 @@ impl Dice {
             ours: source.fork(),
             others: source.fork(),
             servers: source.fork(),
+            aimed: None,
         }
     }
 
     pub(super) fn for_call(&mut self, call: &Call, has_token: bool) -> Option<Fault> {
+        let is_aim =
+            |(path, _): &mut (String, Fault)| call.is_write() && call.path.ends_with(&*path);
+        if let Some((_, fault)) = self.aimed.take_if(is_aim) {
+            return Some(fault);
+        }
         let (rates, stream) = if call.is_ours() {
             (&self.faults.ours, &mut self.ours)
         } else {

@@ -96,8 +96,11 @@ impl Run<'_> {
 
     async fn replace_outdated(&self, local: &ApiClient) -> Result<Infallible, Error> {
         loop {
-            let machine = mend::until_outdated(local, &self.cluster).await;
-            self.replace(local, &machine, "its spec was edited").await?;
+            let (machine, reason) = tokio::select! {
+                machine = mend::until_outdated(local, &self.cluster) => (machine, "its spec was edited"),
+                machine = mend::until_stale(local, &self.cluster) => (machine, "its template was edited"),
+            };
+            self.replace(local, &machine, reason).await?;
         }
     }
 

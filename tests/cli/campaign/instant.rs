@@ -88,7 +88,7 @@ impl Schedule {
                 Box::new((0..).map(after).map(Instant::After))
             }
             Self::Sample => {
-                let writes: Vec<_> = (0..5).map(|_| Instant::CloudWrite(random(1..6))).collect();
+                let writes: Vec<_> = (0..5).map(|_| Instant::CloudWrite(random(1..4))).collect();
                 let (before, after) = MILESTONES.split_at(3);
                 Box::new([before, &writes, after].concat().into_iter())
             }
