@@ -1,7 +1,9 @@
 //! Arguments, and the way from a command's result to an exit code.
 
+mod check;
 mod down;
 mod error;
+mod init;
 mod input;
 mod list;
 mod printer;
@@ -9,6 +11,7 @@ mod rehearse;
 mod render;
 mod serve;
 mod signal;
+mod summary;
 mod up;
 mod version;
 
@@ -44,6 +47,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a starting cluster.yaml from what the cloud offers
+    Init(init::Arguments),
+    /// Check DIR against the cloud, and create nothing
+    Check(check::Arguments),
     /// Create the cluster that DIR describes, or carry on with it
     Up(up::Arguments),
     /// Remove everything that the cluster owns, except its data volumes
@@ -74,6 +81,8 @@ fn run(command: Command, printer: Printer) -> Result<(), Error> {
     let runtime = tokio::runtime::Runtime::new().map_err(Error::Runtime)?;
     let result = runtime.block_on(async {
         match command {
+            Command::Init(arguments) => init::run(arguments, printer).await,
+            Command::Check(arguments) => check::run(arguments, printer).await,
             Command::Up(arguments) => up::run(arguments, printer).await,
             Command::Down(arguments) => down::run(arguments, printer).await,
             Command::List(arguments) => list::run(arguments, printer).await,

@@ -2,13 +2,14 @@
 
 mod batch;
 mod connection;
+mod logs;
 mod retry;
 mod watch;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use k8s_openapi::api::core::v1::Secret;
+use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::api::{
     ApiResource, DeleteParams, DynamicObject, ListParams, Patch, PatchParams, PostParams,
@@ -142,6 +143,16 @@ impl ApiClient {
             self.apply(&namespace).await?;
         }
         Ok(())
+    }
+
+    pub async fn config_map(
+        &self,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<ConfigMap>, ApiError> {
+        let api = kube::Api::<ConfigMap>::namespaced(self.client.clone(), namespace);
+        self.retrying(&format!("ConfigMap {name}"), || api.get_opt(name))
+            .await
     }
 
     pub async fn secret(&self, namespace: &str, name: &str) -> Result<Option<Secret>, ApiError> {

@@ -6,6 +6,7 @@ pub mod census;
 mod egress;
 pub mod mend;
 mod object;
+pub mod observe;
 pub mod pivot;
 pub mod providers;
 pub mod readiness;

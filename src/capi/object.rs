@@ -22,19 +22,25 @@ pub(crate) enum Known {
     ClusterResourceSet,
     ConfigMap,
     CustomResourceDefinition,
+    DaemonSet,
     Deployment,
+    Event,
     KubeadmConfig,
     KubeadmConfigTemplate,
     KubeadmControlPlane,
+    Lease,
     Machine,
     MachineDeployment,
     MachineHealthCheck,
+    MachineSet,
     Namespace,
     Node,
     OpenStackCluster,
     OpenStackMachine,
     OpenStackMachineTemplate,
     OpenStackServer,
+    Pod,
+    Provider,
     Secret,
 }
 
@@ -42,13 +48,22 @@ impl Known {
     pub(crate) fn resource(self) -> ApiResource {
         const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io";
         let (group, version) = match self {
-            Self::Cluster | Self::Machine | Self::MachineDeployment | Self::MachineHealthCheck => {
-                (CORE_GROUP, "v1beta2")
-            }
+            Self::Cluster
+            | Self::Machine
+            | Self::MachineDeployment
+            | Self::MachineHealthCheck
+            | Self::MachineSet => (CORE_GROUP, "v1beta2"),
             Self::ClusterResourceSet => ("addons.cluster.x-k8s.io", "v1beta2"),
-            Self::ConfigMap | Self::Namespace | Self::Node | Self::Secret => ("", "v1"),
+            Self::Lease => ("coordination.k8s.io", "v1"),
+            Self::Provider => ("clusterctl.cluster.x-k8s.io", "v1alpha3"),
+            Self::ConfigMap
+            | Self::Event
+            | Self::Namespace
+            | Self::Node
+            | Self::Pod
+            | Self::Secret => ("", "v1"),
             Self::CustomResourceDefinition => ("apiextensions.k8s.io", "v1"),
-            Self::Deployment => ("apps", "v1"),
+            Self::DaemonSet | Self::Deployment => ("apps", "v1"),
             Self::KubeadmConfig | Self::KubeadmConfigTemplate => {
                 ("bootstrap.cluster.x-k8s.io", "v1beta2")
             }

@@ -86,6 +86,9 @@ pub(super) fn shell_word(path: &Path) -> String {
 fn label(step: Step) -> &'static str {
     match step {
         Step::Plan => "plan",
+        Step::Check => "check",
+        Step::Change => "change",
+        Step::Repair => "repair",
         Step::Start => "start",
         Step::Create => "create",
         Step::Equip => "equip",

@@ -1,17 +1,17 @@
 use std::time::Duration;
 
 use config::{Plan, Request};
-use serde_json::json;
-use workflow::{Egress, Summary, UpOptions};
+use workflow::{Egress, UpOptions};
 
 use super::input::Input;
-use super::printer::shell_word;
-use super::{Error, Printer, rehearse, signal};
+use super::{Error, Printer, check, rehearse, signal, summary};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[command(flatten)]
     input: Input,
+    #[command(flatten)]
+    skips: check::Skips,
     /// Stop once the cluster is ready, and keep its objects in the directory
     #[arg(long)]
     no_pivot: bool,
@@ -33,29 +33,12 @@ pub(super) async fn run(arguments: Arguments, printer: Printer) -> Result<(), Er
         egress: Egress::default(),
         pivot: !arguments.no_pivot,
         timeout: arguments.timeout,
+        skip_checks: arguments.skips.names,
     };
     if arguments.rehearse {
         return rehearse::run(request, options, arguments.keep, printer).await;
     }
     let plan = Plan::load(&request)?;
     let summary = workflow::up(&plan, &options, printer.sink(), signal::termination()?).await;
-    let summary = summary.map_err(Error::Up)?;
-    let json = json!({"version": 1, "event": "finished", "cluster": summary});
-    printer.result(&describe(&summary), &json)
-}
-
-fn describe(summary: &Summary) -> String {
-    let Summary { name, endpoint, .. } = summary;
-    let state = match summary.pivoted {
-        true => {
-            "It manages itself. Keep auth/recovery.yaml safe: it holds the cluster's root keys."
-        }
-        false => {
-            "Nothing manages it while capo-boot is not running. `up` without --no-pivot hands it over."
-        }
-    };
-    format!(
-        "Cluster {name} is ready at {endpoint}.\n{state}\n\n  kubectl --kubeconfig {} get nodes\n",
-        shell_word(&summary.kubeconfig)
-    )
+    summary::print(printer, &summary.map_err(Error::Up)?)
 }

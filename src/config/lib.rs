@@ -6,6 +6,7 @@
 mod addons;
 mod class;
 mod cluster;
+pub mod demands;
 mod directory;
 mod document;
 mod error;
@@ -13,12 +14,15 @@ mod fields;
 mod identity;
 mod input;
 mod installation;
+pub mod machine_image;
 mod origin;
 mod plan;
 mod references;
 mod scalars;
 mod secret;
 mod settings;
+pub mod starter;
+pub mod store;
 mod tree;
 mod validate;
 mod values;
@@ -27,7 +31,7 @@ mod variables;
 #[cfg(test)]
 mod tests;
 
-pub use addons::{Addon, Chart, Release, Site, Stage};
+pub use addons::*;
 pub use error::{Error, Fault};
 pub use installation::{FloatingIpNeeds, Installation};
 pub use origin::Origin;

@@ -52,10 +52,11 @@ pub struct Plan {
     pub timeout: Option<Duration>,
     /// Lines for the user: the kind of input, the add-ons, and warnings.
     pub notes: Vec<String>,
-    documents: Vec<Document>,
-    cluster: Cluster,
-    additions: Additions,
-    addons: Selection,
+    pub machine_image: Option<crate::machine_image::MachineImage>,
+    pub(crate) documents: Vec<Document>,
+    pub(crate) cluster: Cluster,
+    pub(crate) additions: Additions,
+    pub(crate) addons: Selection,
 }
 
 impl Plan {
@@ -81,6 +82,7 @@ impl Plan {
             kubernetes_version: cluster.version.clone(),
             timeout: settings.timeout,
             notes,
+            machine_image: settings.machine_image,
             documents: input.documents,
             cluster,
             additions,
@@ -143,7 +145,7 @@ impl Plan {
         Ok(replaced)
     }
 
-    fn installed(&self, installation: &Installation) -> impl Iterator<Item = Document> {
+    pub(crate) fn installed(&self, installation: &Installation) -> impl Iterator<Item = Document> {
         self.documents.iter().cloned().map(|mut document| {
             self.additions.apply(&mut document, installation);
             document

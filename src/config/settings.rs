@@ -20,6 +20,7 @@ pub(crate) struct Settings {
     pub(crate) namespace: Option<Named>,
     pub(crate) variables: BTreeMap<String, String>,
     pub(crate) addons: Option<Tree>,
+    pub(crate) machine_image: Option<crate::machine_image::MachineImage>,
     pub(crate) timeout: Option<Duration>,
 }
 
@@ -35,14 +36,15 @@ impl Settings {
                 "machineImage",
                 "mirror",
                 "proxy",
-                "store",
                 "trustedCAs",
             ]);
+            crate::store::read(fields);
             Self {
                 name: fields.optional("name", named),
                 namespace: fields.optional("namespace", named),
                 variables: fields.optional("variables", variables).unwrap_or_default(),
                 addons: fields.optional("addons", scalars::map),
+                machine_image: None,
                 timeout: fields.section("timeouts", |fields| fields.optional("up", timeout)),
             }
         })

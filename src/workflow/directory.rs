@@ -53,12 +53,28 @@ impl Directory {
         Some(path.to_string_lossy().into_owned())
     }
 
-    pub(crate) fn store_path(root: &Path) -> PathBuf {
+    /// Whether capo-boot may have kept anything for this directory. Creates nothing.
+    pub(crate) fn has_store(root: &Path) -> Result<bool, Error> {
+        let path = Self::store_path(root);
+        path.try_exists().map_err(cannot("read", &path))
+    }
+
+    /// The store alone, for a command that only reads.
+    pub(crate) async fn peek_store(root: &Path) -> Result<Store, Error> {
+        Ok(Store::open(&Self::store_path(root))?)
+    }
+
+    /// Keeps the files of `auth/` where another checkout finds them, if the store is shared.
+    pub(crate) async fn share_auth(&self, _store: &Store) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn store_path(root: &Path) -> PathBuf {
         root.join(STATE).join("store")
     }
 
-    pub(crate) fn open_store(&self) -> Result<Store, Error> {
-        Ok(Store::open(&Self::store_path(&self.root))?)
+    pub(crate) async fn open_store(&self) -> Result<Store, Error> {
+        Self::peek_store(&self.root).await
     }
 
     pub(crate) fn logs(&self) -> PathBuf {
@@ -100,7 +116,7 @@ impl Directory {
     }
 
     /// Removes our files from `auth/`, and the folder unless the user keeps others there.
-    pub(crate) fn remove_auth(&self) -> Result<(), Error> {
+    pub(crate) async fn remove_auth(&self, _store: &Store) -> Result<(), Error> {
         for file in [Auth::Kubeconfig, Auth::LocalKubeconfig, Auth::Recovery] {
             self.remove(file)?;
         }

@@ -6,6 +6,10 @@ use std::time::Duration;
 pub enum Error {
     #[error(transparent)]
     Input(#[from] config::Error),
+    #[error(transparent)]
+    Check(#[from] crate::check::Failed),
+    #[error(transparent)]
+    Stalled(#[from] Box<crate::watch::Stall>),
     #[error("{origin}")]
     Rejected {
         origin: String,
@@ -136,6 +140,7 @@ impl Error {
     pub fn failure(&self) -> Failure {
         match self {
             Self::Input(_)
+            | Self::Check(_)
             | Self::Rejected { .. }
             | Self::Busy(_)
             | Self::Binding { .. }

@@ -1,22 +1,27 @@
 //! The steps of capo-boot's commands. They emit [`Event`]s and never print.
 
+pub mod check;
 mod directory;
 mod down;
 mod error;
 mod helm;
+pub mod init;
+pub mod inspect;
 mod list;
 mod local;
+mod machine_image;
 mod progress;
 mod record;
 mod render;
 mod serve;
 mod up;
+pub mod watch;
 
 pub use capi::Egress;
 pub use down::{DownOptions, Teardown};
 pub use error::{Error, Failure};
 pub use list::list;
-pub use progress::{Event, Sink, Step};
+pub use progress::*;
 pub use render::render;
-pub use serve::serve;
+pub use serve::*;
 pub use up::{Summary, UpOptions, up};

@@ -9,12 +9,15 @@ use capi::Report;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Step {
     Plan,
+    Check,
     Start,
     Create,
     Equip,
     Providers,
     Pivot,
     Retire,
+    Change,
+    Repair,
     Delete,
     Detach,
 }

@@ -127,6 +127,13 @@ impl Record {
         entry.map(|entry| Self::parse(&entry.value)).transpose()
     }
 
+    /// The copy that a cluster keeps, if capo-boot made that cluster.
+    pub(crate) async fn from_cluster(cluster: &capi::ApiClient) -> Result<Option<Self>, Error> {
+        let copy = cluster.config_map("kube-system", "capo-boot").await?;
+        let text = copy.and_then(|copy| copy.data?.remove("record.json"));
+        text.map(|text| Self::parse(text.as_bytes())).transpose()
+    }
+
     fn parse(bytes: &[u8]) -> Result<Self, Error> {
         let value: Value = serde_json::from_slice(bytes).map_err(Error::DamagedRecord)?;
         match value["version"].as_u64() {

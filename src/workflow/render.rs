@@ -3,7 +3,6 @@ use std::path::Path;
 use capi::providers;
 use config::{Installation, Plan, Request};
 use serde_json::Value;
-use store::Store;
 
 use crate::directory::Directory;
 use crate::progress::Progress;
@@ -27,11 +26,10 @@ pub async fn render(request: &Request, sink: Sink) -> Result<Vec<Value>, Error> 
 }
 
 async fn recorded_id(dir: &Path) -> Result<Option<String>, Error> {
-    let path = Directory::store_path(dir);
-    if !path.exists() {
+    if !Directory::has_store(dir)? {
         return Ok(None);
     }
-    let store = Store::open(&path)?;
+    let store = Directory::peek_store(dir).await?;
     let record = Record::load(&store).await;
     store.close().await;
     Ok(record?.map(|record| record.id))

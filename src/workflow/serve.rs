@@ -20,7 +20,7 @@ pub async fn serve(
     // They load while the store opens, and touch nothing until they are launched.
     let spawn = || Controllers::spawn(&directory.logs(), &Egress::default(), &progress.warnings());
     let controllers = with_controllers.then(spawn);
-    let store = directory.open_store()?;
+    let store = directory.open_store().await?;
 
     let mut local = None;
     let run = async {

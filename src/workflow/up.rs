@@ -23,7 +23,7 @@ use crate::directory::{Auth, Directory};
 use crate::local::LocalPlane;
 use crate::progress::Progress;
 use crate::record::{Record, Stage};
-use crate::{Error, Failure, Sink, Step};
+use crate::{Error, Failure, Sink, Step, check};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(45 * 60);
 
@@ -34,6 +34,8 @@ pub struct UpOptions {
     pub pivot: bool,
     /// Overrides the one in `capo-boot.yaml`.
     pub timeout: Option<Duration>,
+    /// The names of checks that may fail.
+    pub skip_checks: Vec<String>,
 }
 
 /// The cluster that `up` leaves.
@@ -65,7 +67,7 @@ pub async fn up(
             namespace: plan.namespace.clone(),
             name: plan.name.clone(),
         },
-        store: directory.open_store()?,
+        store: directory.open_store().await?,
         directory: &directory,
         plan,
         options,
@@ -124,6 +126,7 @@ impl<'a> Run<'a> {
                 record
             }
             mut recorded => {
+                self.check(&cloud, recorded.as_ref()).await?;
                 let site = self.survey(&cloud).await?;
                 let (logs, warn) = (self.directory.logs(), self.progress.warnings());
                 let controllers = Controllers::spawn(&logs, self.egress(), &warn);
@@ -156,6 +159,7 @@ impl<'a> Run<'a> {
         }
         if record.stage == Stage::Retiring {
             LocalPlane::stop(slot).await?;
+            self.directory.share_auth(&self.store).await?;
             self.store.wipe(apiserver::KEY_PREFIX).await?;
             self.directory.remove_pki()?;
             record.advance(Stage::Retired, &self.store).await?;
@@ -192,12 +196,23 @@ impl<'a> Run<'a> {
         LocalPlane::open(self.directory, &self.store, controllers, &self.progress).await
     }
 
+    async fn check(&self, cloud: &Cloud, recorded: Option<&Record>) -> Result<(), Error> {
+        let subject = check::Subject {
+            dir: &self.options.state,
+            plan: self.plan,
+            cloud,
+            id: recorded.map(|record| record.id.as_str()),
+            skip: &self.options.skip_checks,
+        };
+        check::before_up(&subject, &self.progress).await
+    }
+
     /// Logs in, and refuses any place but the one that the record is bound to.
     async fn connect(&self, recorded: Option<&Record>) -> Result<Cloud, Error> {
         let credentials = &self.plan.credentials;
         self.progress
             .waiting(Step::Plan, credentials.auth_url().to_owned());
-        let cloud = Cloud::connect(credentials).await?;
+        let cloud = check::log_in(credentials).await?;
         if let Some(record) = recorded {
             record.binding.require(&self.binding(&cloud))?;
         }

@@ -6,10 +6,17 @@
     reason = "helpers fail a test by panicking"
 )]
 
+mod addons;
 mod campaign;
+mod cases;
+mod check;
+mod day2;
 mod down;
+mod durability;
+mod files;
 mod hand_over;
 mod input;
+mod inspect;
 mod mend;
 mod pivot;
 mod rehearse;

@@ -46,12 +46,11 @@ impl State {
             reason,
         };
         fs::read_dir(dir).map_err(unreadable)?;
-        let store_path = Directory::store_path(dir);
-        if !store_path.try_exists().map_err(unreadable)? {
+        if !Directory::has_store(dir)? {
             return Ok(None);
         }
         let directory = Directory::lock(dir)?;
-        let store = directory.open_store()?;
+        let store = directory.open_store().await?;
         let installation = match Record::load(&store).await? {
             Some(record) => Some(Installation::Present(record)),
             None => Kept::load(&store).await?.map(Installation::Former),
@@ -205,7 +204,7 @@ impl State {
             self.store.wipe(apiserver::KEY_PREFIX).await?;
             self.directory.remove_pki()?;
         }
-        self.directory.remove_auth()?;
+        self.directory.remove_auth(&self.store).await?;
         let is_data = |kind| matches!(kind, ResourceKind::Volume | ResourceKind::Snapshot);
         match kept.iter().any(|entry| is_data(entry.resource.kind)) {
             true => {

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{Run, claim};
 use crate::record::{Record, Stage};
-use crate::{Error, Step};
+use crate::{Error, Step, machine_image};
 
 impl Run<'_> {
     /// Ends with a settled, equipped cluster, which is paused if it is to be pivoted.
@@ -26,6 +26,7 @@ impl Run<'_> {
             None => self.claim(local, cloud).await?,
         };
         self.may_have_written.set(true);
+        machine_image::provide(self.plan, cloud, &self.progress).await?;
         let installation = self.installation(cloud, &record.id, floating_network.as_deref());
         let objects = self.plan.objects(&installation.await?)?;
         if is_resumed {

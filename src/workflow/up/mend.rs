@@ -12,7 +12,7 @@ use openstack::Cloud;
 use tokio::time::sleep;
 
 use super::Run;
-use crate::{Error, Step};
+use crate::{Error, Step, watch};
 
 const RETRIES_PER_SERVER: u32 = 8;
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
@@ -56,11 +56,24 @@ impl Run<'_> {
     /// Runs beside the controllers, and ends only with a failure that cannot heal.
     pub(super) async fn watch_over(&self, local: &ApiClient, cloud: &Cloud, id: &str) -> Error {
         let Err(error) = tokio::select! {
+            error = self.follow(local, cloud, id) => Err(error),
             result = self.retry_servers(local, cloud, id) => result,
             result = self.replace_outdated(local) => result,
             result = self.replace_stranded(local) => result,
         };
         error
+    }
+
+    pub(super) async fn follow(&self, management: &ApiClient, cloud: &Cloud, id: &str) -> Error {
+        let subject = watch::Subject {
+            management,
+            cluster: &self.cluster,
+            plan: self.plan,
+            cloud,
+            id,
+            egress: self.egress(),
+        };
+        watch::follow(&subject, &self.progress).await
     }
 
     async fn retry_servers(

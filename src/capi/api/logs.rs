@@ -1,0 +1,1 @@
+//! Reads a pod's log.

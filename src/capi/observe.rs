@@ -1,0 +1,1 @@
+//! What the objects say of a cluster's progress and health.

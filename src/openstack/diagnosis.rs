@@ -1,0 +1,1 @@
+//! What the cloud knows of why a server or load balancer is not working.

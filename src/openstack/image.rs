@@ -1,0 +1,1 @@
+//! Uploads a machine image into Glance.

@@ -1,0 +1,1 @@
+//! What the cloud offers a project, and how much of it is left.

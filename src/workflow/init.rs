@@ -1,0 +1,1 @@
+//! `init`: a starting `cluster.yaml` from what the cloud offers.

@@ -1,0 +1,1 @@
+//! `status`, `kubeconfig` and `gather`. They only read.

@@ -1,0 +1,28 @@
+//! Follows a cluster while `up` waits for it: tells how far each machine is, and explains stalls.
+
+use capi::{ApiClient, ClusterRef, Egress};
+use config::Plan;
+use openstack::Cloud;
+
+use crate::Error;
+use crate::progress::Progress;
+
+/// A stall that cannot heal.
+#[derive(Debug, thiserror::Error)]
+#[error("stalled")]
+pub struct Stall {}
+
+pub(crate) struct Subject<'a> {
+    /// Whichever side holds the Cluster API objects.
+    pub(crate) management: &'a ApiClient,
+    pub(crate) cluster: &'a ClusterRef,
+    pub(crate) plan: &'a Plan,
+    pub(crate) cloud: &'a Cloud,
+    pub(crate) id: &'a str,
+    pub(crate) egress: &'a Egress,
+}
+
+/// Ends only with a failure that cannot heal.
+pub(crate) async fn follow(_subject: &Subject<'_>, _progress: &Progress) -> Error {
+    std::future::pending().await
+}

@@ -1,0 +1,1 @@
+//! Add-ons, installed on the simulator.

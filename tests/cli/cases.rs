@@ -1,0 +1,1 @@
+//! Whole clusters from the sample directories.

@@ -1,0 +1,1 @@
+//! `up` on a running cluster.

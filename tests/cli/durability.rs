@@ -1,0 +1,1 @@
+//! Kills of the API server, and the etcd store.

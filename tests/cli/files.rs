@@ -1,0 +1,1 @@
+//! Manifests, credentials and the machine image.

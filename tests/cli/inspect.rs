@@ -1,0 +1,1 @@
+//! Progress, stalls, `status`, `kubeconfig` and `gather`.
