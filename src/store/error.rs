@@ -52,3 +52,10 @@ pub enum Error {
     #[error("the store is closed")]
     Closed,
 }
+
+impl Error {
+    /// Whether the store was not opened, for a reason that trying again at once will not mend.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Self::InUse { .. } | Self::NewerFormat { .. })
+    }
+}

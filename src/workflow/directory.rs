@@ -21,6 +21,11 @@ pub(crate) enum Auth {
     Recovery,
 }
 
+/// The record is not where this run would look for it.
+#[derive(Debug, thiserror::Error)]
+#[error("this directory's record is in another store")]
+pub struct Misplaced;
+
 /// DIR, held by this process alone. Children do not inherit the lock.
 pub(crate) struct Directory {
     root: PathBuf,
@@ -66,6 +71,11 @@ impl Directory {
 
     /// Keeps the files of `auth/` where another checkout finds them, if the store is shared.
     pub(crate) async fn share_auth(&self, _store: &Store) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Makes a shared store's cluster this directory's. Call it once the binding is checked.
+    pub(crate) async fn adopt(&self, _store: &Store) -> Result<(), Error> {
         Ok(())
     }
 
