@@ -9,6 +9,7 @@ mod connections;
 mod conversion;
 mod definitions;
 mod deletion;
+mod differential;
 mod discovery;
 mod lists;
 mod support;

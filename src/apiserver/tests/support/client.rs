@@ -57,19 +57,21 @@ impl Client {
         Self { url, sender }
     }
 
-    async fn open(
+    pub(crate) async fn open(
         &self,
         method: &str,
         path: &str,
-        header: (&str, &str),
+        headers: &[(&str, &str)],
         body: Bytes,
     ) -> http::Response<Incoming> {
-        let request = Request::builder()
+        let mut request = Request::builder()
             .method(method)
             .uri(format!("{}{path}", self.url))
-            .header("user-agent", "tester/1.0")
-            .header(header.0, header.1)
-            .body(Full::new(body));
+            .header("user-agent", "tester/1.0");
+        for (name, value) in headers {
+            request = request.header(*name, *value);
+        }
+        let request = request.body(Full::new(body));
         let mut sender = self.sender.clone();
         patiently(sender.send_request(request.unwrap()))
             .await
@@ -84,7 +86,7 @@ impl Client {
         body: impl Into<Bytes>,
     ) -> Reply {
         let header = ("content-type", media_type);
-        Reply::read(self.open(method, path, header, body.into()).await).await
+        Reply::read(self.open(method, path, &[header], body.into()).await).await
     }
 
     pub(crate) async fn send(&self, method: &str, path: &str, body: Value) -> Reply {
@@ -98,7 +100,7 @@ impl Client {
 
     pub(crate) async fn get_as(&self, path: &str, accept: &str) -> Reply {
         Reply::read(
-            self.open("GET", path, ("accept", accept), Bytes::new())
+            self.open("GET", path, &[("accept", accept)], Bytes::new())
                 .await,
         )
         .await
@@ -127,13 +129,10 @@ impl Client {
     pub(crate) async fn watch_as(&self, path: &str, query: &str, accept: &str) -> Events {
         let path = format!("{path}?watch=true&{query}");
         let response = self
-            .open("GET", &path, ("accept", accept), Bytes::new())
+            .open("GET", &path, &[("accept", accept)], Bytes::new())
             .await;
         assert_eq!(response.status(), 200);
-        Events {
-            body: response.into_body(),
-            buffer: Vec::new(),
-        }
+        Events::of(response)
     }
 
     pub(crate) async fn watch(&self, path: &str, query: &str) -> Events {
@@ -158,7 +157,7 @@ impl Client {
 }
 
 impl Reply {
-    async fn read(response: http::Response<Incoming>) -> Self {
+    pub(crate) async fn read(response: http::Response<Incoming>) -> Self {
         let (head, body) = response.into_parts();
         let bytes = body.collect().await.unwrap().to_bytes();
         let texts = |name| {
@@ -201,6 +200,13 @@ impl Reply {
 }
 
 impl Events {
+    pub(crate) fn of(response: http::Response<Incoming>) -> Self {
+        Self {
+            body: response.into_body(),
+            buffer: Vec::new(),
+        }
+    }
+
     /// `None` at the end of the stream.
     pub(crate) async fn next(&mut self) -> Option<Value> {
         loop {
