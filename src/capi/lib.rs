@@ -3,7 +3,9 @@
 
 mod api;
 pub mod census;
+pub mod certificates;
 mod egress;
+pub mod kubeconfig;
 pub mod mend;
 mod object;
 pub mod observe;

@@ -13,18 +13,25 @@ use crate::Egress;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Reads a self-contained kubeconfig with one cluster and one user, as ours and Cluster API's are.
+/// Reads a kubeconfig with one cluster and one user, as ours and Cluster API's are, and as
+/// [`crate::kubeconfig::read`] makes any other.
 pub(super) fn config(kubeconfig: &str, egress: &Egress) -> Option<kube::Config> {
     let mut kubeconfig = Kubeconfig::from_yaml(kubeconfig).ok()?;
     let cluster = kubeconfig.clusters.pop()?.cluster?;
-    let authority = BASE64_STANDARD.decode(cluster.certificate_authority_data?);
-    let authority = authority.ok()?;
-    let roots = CertificateDer::pem_slice_iter(&authority).map(|root| Some(root.ok()?.to_vec()));
 
     let mut config = kube::Config::new(cluster.server?.parse().ok()?);
-    config.root_cert = Some(roots.collect::<Option<_>>()?);
+    if let Some(authority) = cluster.certificate_authority_data {
+        let pem = BASE64_STANDARD.decode(authority).ok()?;
+        let roots = CertificateDer::pem_slice_iter(&pem).map(|root| Some(root.ok()?.to_vec()));
+        config.root_cert = Some(roots.collect::<Option<_>>()?);
+    }
+    config.accept_invalid_certs = cluster.insecure_skip_tls_verify == Some(true);
+    config.tls_server_name = cluster.tls_server_name;
     config.auth_info = kubeconfig.auth_infos.pop()?.auth_info?;
-    config.proxy_url = proxy(&config.cluster_url, egress, |name| std::env::var(name).ok());
+    config.proxy_url = match cluster.proxy_url {
+        Some(url) => Some(url.parse().ok()?),
+        None => proxy(&config.cluster_url, egress, |name| std::env::var(name).ok()),
+    };
     config.connect_timeout = Some(CONNECT_TIMEOUT);
     config.default_retry = false;
     Some(config)

@@ -2,16 +2,11 @@
 
 use std::sync::Arc;
 
-use rcgen::{
-    CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, Issuer, KeyPair,
-    PublicKeyData, SignatureAlgorithm, SigningKey,
-};
+use capi::certificates;
+use rcgen::{CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, KeyPair};
 use rustls::crypto::CryptoProvider;
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use rustls::server::{ParsedCertificate, WebPkiClientVerifier};
-use rustls::sign::Signer;
-use rustls::{RootCertStore, ServerConfig, SignatureScheme};
+use rustls::server::WebPkiClientVerifier;
+use rustls::{RootCertStore, ServerConfig};
 use sha2::{Digest, Sha256};
 use time::{Duration, OffsetDateTime};
 use tokio_rustls::TlsAcceptor;
@@ -23,17 +18,6 @@ const CLUSTER_CA: &str = "/etc/kubernetes/pki/ca";
 const ETCD_CA: &str = "/etc/kubernetes/pki/etcd/ca";
 const LIFETIME: Duration = Duration::days(365);
 const BACKDATING: Duration = Duration::minutes(5);
-static ALGORITHMS: [(SignatureScheme, &SignatureAlgorithm); 3] = [
-    (SignatureScheme::RSA_PKCS1_SHA256, &rcgen::PKCS_RSA_SHA256),
-    (
-        SignatureScheme::ECDSA_NISTP256_SHA256,
-        &rcgen::PKCS_ECDSA_P256_SHA256,
-    ),
-    (
-        SignatureScheme::ECDSA_NISTP384_SHA384,
-        &rcgen::PKCS_ECDSA_P384_SHA384,
-    ),
-];
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -46,8 +30,7 @@ pub(crate) struct Authorities {
 pub(super) struct Authority {
     /// Of the public key, as kubeadm pins it.
     pub hash: String,
-    certificate: CertificateDer<'static>,
-    issuer: Issuer<'static, AuthorityKey>,
+    ca: certificates::Authority,
 }
 
 impl Authorities {
@@ -72,27 +55,13 @@ impl Authorities {
 impl Authority {
     /// `None` unless the key is the certificate's.
     fn new(certificate_pem: &str, key_pem: &str) -> Option<Self> {
-        let certificate = CertificateDer::from_pem_slice(certificate_pem.as_bytes()).ok()?;
-        let public_key = ParsedCertificate::try_from(&certificate)
-            .ok()?
-            .subject_public_key_info();
-        let key = PrivateKeyDer::from_pem_slice(key_pem.as_bytes()).ok()?;
-        let key = provider().key_provider.load_private_key(key).ok()?;
-        (key.public_key()? == public_key).then_some(())?;
-        let key = ALGORITHMS.iter().find_map(|&(scheme, algorithm)| {
-            Some(AuthorityKey {
-                signer: key.choose_scheme(&[scheme])?,
-                algorithm,
-                public_key: rcgen::SubjectPublicKeyInfo::from_der(&public_key).ok()?,
-            })
-        })?;
-        let digits = Sha256::digest(&public_key)
+        let ca = certificates::Authority::new(certificate_pem.as_bytes(), key_pem.as_bytes())?;
+        let digits = Sha256::digest(&ca.public_key)
             .into_iter()
             .map(|byte| format!("{byte:02x}"));
         Some(Self {
             hash: format!("sha256:{}", String::from_iter(digits)),
-            issuer: Issuer::from_ca_cert_der(&certificate, key).ok()?,
-            certificate,
+            ca,
         })
     }
 
@@ -121,10 +90,10 @@ impl Authority {
             .push(DnType::CommonName, common_name);
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         let key = KeyPair::generate()?;
-        let certificate = params.signed_by(&key, &self.issuer)?;
+        let certificate = params.signed_by(&key, self.ca.issuer())?;
 
         let mut roots = RootCertStore::empty();
-        roots.add(self.certificate.clone())?;
+        roots.add(self.ca.certificate.clone())?;
         let clients =
             WebPkiClientVerifier::builder_with_provider(roots.into(), provider()).build()?;
         let mut config = ServerConfig::builder_with_provider(provider())
@@ -139,28 +108,4 @@ impl Authority {
 #[allow(deprecated, reason = "ring is the only provider in this build")]
 fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
-}
-
-/// Cluster API writes RSA keys as PKCS #1, which rustls can load and rcgen cannot.
-struct AuthorityKey {
-    signer: Box<dyn Signer>,
-    algorithm: &'static SignatureAlgorithm,
-    public_key: rcgen::SubjectPublicKeyInfo,
-}
-
-impl PublicKeyData for AuthorityKey {
-    fn der_bytes(&self) -> &[u8] {
-        self.public_key.der_bytes()
-    }
-
-    fn algorithm(&self) -> &'static SignatureAlgorithm {
-        self.algorithm
-    }
-}
-
-impl SigningKey for AuthorityKey {
-    fn sign(&self, message: &[u8]) -> Result<Vec<u8>, rcgen::Error> {
-        let signature = self.signer.sign(message);
-        signature.map_err(|_| rcgen::Error::RemoteKeyError)
-    }
 }
