@@ -10,6 +10,8 @@ pub enum Error {
     Check(#[from] crate::check::Failed),
     #[error(transparent)]
     Stalled(#[from] Box<crate::watch::Stall>),
+    #[error(transparent)]
+    Image(#[from] crate::machine_image::Failed),
     #[error("{origin}")]
     Rejected {
         origin: String,
@@ -27,7 +29,8 @@ pub enum Error {
     Busy(PathBuf),
     #[error(
         "this directory belongs to the {field} {recorded:?}, but this run would use {found:?}; \
-         use what it was first run with, or a new directory for a new cluster"
+         use what it was first run with, or for a new cluster a new directory (with `store:`, \
+         a new prefix too)"
     )]
     Binding {
         field: &'static str,
@@ -154,6 +157,7 @@ impl Error {
             | Self::NoId(_)
             | Self::NewerRecord(_) => Failure::BadInput,
             Self::Cloud(error) if error.is_bad_input() => Failure::BadInput,
+            Self::Image(error) if error.is_bad_input() => Failure::BadInput,
             Self::Interrupted => Failure::Interrupted,
             _ => Failure::Resumable,
         }

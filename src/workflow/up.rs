@@ -159,7 +159,6 @@ impl<'a> Run<'a> {
         }
         if record.stage == Stage::Retiring {
             LocalPlane::stop(slot).await?;
-            self.directory.share_auth(&self.store).await?;
             self.store.wipe(apiserver::KEY_PREFIX).await?;
             self.directory.remove_pki()?;
             record.advance(Stage::Retired, &self.store).await?;

@@ -119,6 +119,7 @@ impl Run<'_> {
             id: id.to_owned(),
             api_floating_ip: allocate(needs.api, "api").await?,
             bastion_floating_ip: allocate(needs.bastion, "bastion").await?,
+            ..Installation::placeholder()
         })
     }
 }

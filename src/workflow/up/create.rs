@@ -25,8 +25,8 @@ impl Run<'_> {
             Some(record) => record,
             None => self.claim(local, cloud).await?,
         };
+        machine_image::provide(self.plan, &record.id, cloud, &self.progress).await?;
         self.may_have_written.set(true);
-        machine_image::provide(self.plan, cloud, &self.progress).await?;
         let installation = self.installation(cloud, &record.id, floating_network.as_deref());
         let objects = self.plan.objects(&installation.await?)?;
         if is_resumed {

@@ -21,6 +21,7 @@ impl Run<'_> {
         // Before the wait, so that a cluster that never settles can still be got into.
         let recovery = recovery::gather(local, record, cluster.url()).await?;
         self.directory.write(Auth::Recovery, &recovery)?;
+        self.directory.share_auth(&self.store).await?;
 
         let was_unpaused = record.stage == Stage::Unpaused;
         if !was_unpaused {

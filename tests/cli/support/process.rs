@@ -55,10 +55,16 @@ impl Running {
         while self.says("").await {}
     }
 
-    /// The first line of standard output.
+    /// The event that ends the stream on standard output.
     pub(crate) async fn result(&mut self) -> Value {
         let mut lines = BufReader::new(self.child.stdout.as_mut().unwrap()).lines();
-        serde_json::from_str(&lines.next_line().await.unwrap().unwrap()).unwrap()
+        loop {
+            let line = lines.next_line().await.unwrap().unwrap();
+            let event: Value = serde_json::from_str(&line).unwrap();
+            if event["event"] == "finished" {
+                return event;
+            }
+        }
     }
 
     pub(crate) async fn end(self, with: Signal) -> Finished {
@@ -88,7 +94,7 @@ impl Finished {
     }
 
     pub(crate) fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap()
+        serde_json::from_str(self.stdout.lines().last().unwrap()).unwrap()
     }
 }
 
