@@ -12,6 +12,8 @@ pub enum Error {
     Stalled(#[from] Box<crate::watch::Stall>),
     #[error(transparent)]
     Image(#[from] crate::machine_image::Failed),
+    #[error(transparent)]
+    Misplaced(#[from] crate::directory::Misplaced),
     #[error("{origin}")]
     Rejected {
         origin: String,
@@ -146,6 +148,7 @@ impl Error {
             | Self::Check(_)
             | Self::Rejected { .. }
             | Self::Busy(_)
+            | Self::Misplaced(_)
             | Self::Binding { .. }
             | Self::Namesakes(_)
             | Self::Contested(_)
@@ -158,6 +161,7 @@ impl Error {
             | Self::NewerRecord(_) => Failure::BadInput,
             Self::Cloud(error) if error.is_bad_input() => Failure::BadInput,
             Self::Image(error) if error.is_bad_input() => Failure::BadInput,
+            Self::Store(error) if error.is_refusal() => Failure::BadInput,
             Self::Interrupted => Failure::Interrupted,
             _ => Failure::Resumable,
         }

@@ -17,7 +17,8 @@ impl Failed {
 }
 
 pub(crate) async fn provide(
-    _plan: &Plan, _id: &str,
+    _plan: &Plan,
+    _id: &str,
     _cloud: &Cloud,
     _progress: &Progress,
 ) -> Result<(), Error> {

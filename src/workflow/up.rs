@@ -115,6 +115,7 @@ impl<'a> Run<'a> {
             return Err(Error::Deleting);
         }
         let cloud = self.connect(recorded.as_ref()).await?;
+        self.directory.adopt(&self.store).await?;
 
         let mut record = match recorded {
             Some(record) if record.stage > Stage::Creating => {

@@ -133,6 +133,7 @@ impl State {
             name: cluster.name,
             namespace: cluster.namespace,
         })?;
+        self.directory.adopt(&self.store).await?;
         Ok(cloud)
     }
 

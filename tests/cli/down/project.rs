@@ -218,7 +218,8 @@ pub(super) fn exits(code: i32, output: Output) -> String {
 #[track_caller]
 pub(super) fn json_of(code: i32, output: Output) -> Value {
     exits(code, output.clone());
-    serde_json::from_slice(&output.stdout).unwrap()
+    let events = str::from_utf8(&output.stdout).unwrap();
+    serde_json::from_str(events.lines().last().unwrap()).unwrap()
 }
 
 /// The IDs in one of the lists that `down -o json` prints.
