@@ -1,4 +1,4 @@
-//! Installs a chart through the Helm SDK in the embedded program.
+//! Installs and uninstalls charts through the Helm SDK in the embedded program.
 
 use std::io;
 use std::path::Path;
@@ -37,6 +37,7 @@ pub(crate) enum HelmError {
 enum Answer {
     Done {
         outcome: String,
+        #[serde(default)]
         chart_version: String,
     },
     Failed {
@@ -67,17 +68,50 @@ pub(crate) async fn install(
             "plainHttp": chart.plain_http,
         },
         "values": release.values,
+        "adopt": release.adopts,
         "timeoutSeconds": HOOK_TIMEOUT.as_secs(),
     });
+    persist(&request, &release.name, log, egress, report).await
+}
+
+/// Removes the release and waits until its objects are gone. It may be gone, or half gone, already.
+/// The CRDs of its `crds/` stay.
+pub(crate) async fn uninstall(
+    release_name: &str,
+    namespace: &str,
+    kubeconfig: &str,
+    log: &Path,
+    egress: &Egress,
+    report: &Report,
+) -> Result<(), HelmError> {
+    let request = json!({
+        "action": "uninstall",
+        "kubeconfig": kubeconfig,
+        "release": release_name,
+        "namespace": namespace,
+        "timeoutSeconds": HOOK_TIMEOUT.as_secs(),
+    });
+    persist(&request, release_name, log, egress, report).await?;
+    Ok(())
+}
+
+/// Repeats a request that the cluster has failed.
+async fn persist(
+    request: &Value,
+    release_name: &str,
+    log: &Path,
+    egress: &Egress,
+    report: &Report,
+) -> Result<String, HelmError> {
     let mut attempt = 1;
     loop {
-        match run(&request, log, egress).await? {
+        match run(request, log, egress).await? {
             Answer::Done {
                 outcome,
                 chart_version,
             } => return Ok(format!("{chart_version} {outcome}")),
             Answer::Failed { error, stage } if stage == "cluster" && attempt < ATTEMPTS => {
-                report(format!("the cluster to accept {} ({error})", release.name));
+                report(format!("the cluster to accept {release_name} ({error})"));
                 sleep(RETRY_PAUSE * attempt).await;
                 attempt += 1;
             }

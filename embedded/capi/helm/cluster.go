@@ -42,7 +42,7 @@ type clients struct {
 	kubeconfig clientcmd.ClientConfig
 	config     *rest.Config
 	discovery  discovery.CachedDiscoveryInterface
-	mapper     meta.RESTMapper
+	mapper     meta.ResettableRESTMapper
 }
 
 func newClients(request request) (*clients, error) {

@@ -1,4 +1,4 @@
-// Package helm installs or renders one chart with Helm's SDK.
+// Package helm installs, renders or uninstalls one chart with Helm's SDK.
 package helm
 
 import (
@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -23,6 +24,7 @@ type request struct {
 	Namespace      string         `json:"namespace"`
 	Chart          source         `json:"chart"`
 	Values         map[string]any `json:"values"`
+	Adopt          bool           `json:"adopt"`
 	KubeVersion    string         `json:"kubeVersion"`
 	TimeoutSeconds uint32         `json:"timeoutSeconds"`
 }
@@ -67,7 +69,7 @@ func Run() error {
 	if err != nil {
 		return err
 	}
-	if request.Action != "install" && request.Action != "template" {
+	if !slices.Contains([]string{"install", "template", "uninstall"}, request.Action) {
 		return fmt.Errorf("unknown action %q", request.Action)
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
@@ -103,6 +105,13 @@ func answer(ctx context.Context, request request) reply {
 		}
 	}
 
+	if request.Action == "uninstall" {
+		outcome, err := abandonable(ctx, func() (outcome, error) { return uninstall(request) })
+		if err != nil {
+			return failure(stageCluster, err)
+		}
+		return reply{Outcome: outcome}
+	}
 	path, err := abandonable(ctx, request.Chart.fetch)
 	if err != nil {
 		return failure(stageChart, err)
@@ -159,6 +168,14 @@ func install(request request, path string) reply {
 		}
 	}
 	return failure(stageCluster, err)
+}
+
+func uninstall(request request) (outcome, error) {
+	cluster, err := connect(request)
+	if err != nil {
+		return "", err
+	}
+	return remove(cluster, request)
 }
 
 // abandonable stops waiting for work that cannot be cancelled. The process ends soon afterwards.

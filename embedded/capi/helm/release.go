@@ -27,6 +27,8 @@ const (
 	installed outcome = "installed"
 	upgraded  outcome = "upgraded"
 	unchanged outcome = "unchanged"
+	removed   outcome = "removed"
+	absent    outcome = "absent"
 )
 
 // converge brings a release to the chart and values from any state. It waits for hooks, but not
@@ -53,6 +55,9 @@ func converge(cluster *action.Configuration, request request, chart *chartv2.Cha
 			}
 		}
 	}
+	if err := applyCRDs(cluster, chart, request); err != nil {
+		return "", err
+	}
 	if slices.ContainsFunc(revisions, isDeployed) {
 		upgrade := action.NewUpgrade(cluster)
 		upgrade.Namespace = request.Namespace
@@ -60,6 +65,7 @@ func converge(cluster *action.Configuration, request request, chart *chartv2.Cha
 		upgrade.Timeout = request.hookTimeout()
 		upgrade.WaitStrategy = kube.HookOnlyStrategy
 		upgrade.ForceConflicts = true
+		upgrade.TakeOwnership = request.Adopt
 		upgrade.ResetValues = true
 		upgrade.MaxHistory = keptRevisions
 		_, err := upgrade.Run(request.Release, chart, request.Values)
@@ -69,7 +75,9 @@ func converge(cluster *action.Configuration, request request, chart *chartv2.Cha
 	install.Description = description
 	install.CreateNamespace = true
 	install.ForceConflicts = true
+	install.TakeOwnership = request.Adopt
 	install.Replace = true
+	install.SkipCRDs = true
 	cluster.Releases.MaxHistory = keptRevisions
 	_, err = install.Run(chart, request.Values)
 	return installed, err
