@@ -5,7 +5,7 @@
 # first        installed as soon as the API answers, since no Node gets ready without it
 # versions     the chart's version for each Kubernetes minor, in place of chart.version
 # idValue      the chart value that takes the installation's ID, which marks cloud resources as ours
-# cloudConfig  needs the cloud-config Secret
+# cloudConfig  it needs the cloud-config Secret, whose checksum goes into these pod annotations
 
 - name: cni-calico
   key: cni.calico
@@ -54,7 +54,7 @@
     name: openstack-cloud-controller-manager
   versions: {33: 2.33.1, 34: 2.34.2, 35: 2.35.0, 36: 2.36.0}
   idValue: cluster.name
-  cloudConfig: true
+  cloudConfig: [podAnnotations]
   values:
     secret: {create: false, name: cloud-config}
     nodeSelector: *control-plane
@@ -74,7 +74,7 @@
   chart: {repo: *cloud-provider, name: openstack-cinder-csi}
   versions: {33: 2.33.1, 34: 2.34.3, 35: 2.35.0, 36: 2.36.0}
   idValue: clusterID
-  cloudConfig: true
+  cloudConfig: [csi.plugin.controllerPlugin.podAnnotations, csi.plugin.nodePlugin.podAnnotations]
   values:
     secret: {enabled: true, create: false, name: cloud-config}
     storageClass: {enabled: false}

@@ -3,6 +3,7 @@
 mod catalogue;
 mod chart;
 mod cloud_config;
+mod fingerprint;
 mod overrides;
 mod selection;
 mod storage;
@@ -19,7 +20,11 @@ pub struct Site {
     pub id: String,
     pub network_name: Option<String>,
     pub external_network_id: Option<String>,
+    /// The host and port of the Cluster's `controlPlaneEndpoint`.
+    pub api_endpoint: Option<(String, u16)>,
     pub has_load_balancers: bool,
+    /// The Octavia provider that capo-boot chose because the cloud offers no other.
+    pub load_balancer_provider: Option<String>,
     pub has_volumes: bool,
     pub volume_zones: Vec<String>,
 }
@@ -28,7 +33,9 @@ pub struct Site {
 pub struct Addon {
     pub name: String,
     pub stage: Stage,
-    /// Applied in order, before the release.
+    /// The add-ons that must be installed first. They come earlier in the plan's list.
+    pub after: Vec<String>,
+    /// Applied in order, before the release. Another add-on may have the same Namespace or Secret.
     pub objects: Vec<Value>,
     pub release: Option<Release>,
 }
@@ -37,7 +44,10 @@ pub struct Addon {
 pub enum Stage {
     /// As soon as the API answers, since no Node gets ready without these.
     First,
+    /// Once a Node is Ready.
     Later,
+    /// Once the cluster manages itself, since these change its Cluster API objects.
+    AfterPivot,
 }
 
 /// A Helm release.
@@ -47,6 +57,8 @@ pub struct Release {
     pub namespace: String,
     pub chart: Chart,
     pub values: Value,
+    /// Takes over those of its objects that exist already.
+    pub adopts: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -24,7 +24,7 @@ pub(super) struct Entry {
     pub(super) versions: BTreeMap<u64, String>,
     pub(super) id_value: Option<String>,
     #[serde(default)]
-    pub(super) cloud_config: bool,
+    pub(super) cloud_config: Vec<String>,
     pub(super) values: Value,
     pub(super) values_without_workers: Option<Value>,
     pub(super) pod_network: Option<PodNetwork>,

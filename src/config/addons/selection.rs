@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::catalogue::{self, Entry, PodNetwork};
 use super::overrides::{Reader, Wanted};
-use super::{Addon, Chart, Release, Site, Stage, cloud_config};
+use super::{Addon, Chart, Release, Site, Stage, cloud_config, fingerprint};
 use crate::cluster::{self, Cluster};
 use crate::directory::Directory;
 use crate::document::{self, Document};
@@ -21,6 +21,8 @@ pub(crate) struct Needs {
     /// For a Cluster that names none.
     pub(crate) pod_network: Option<String>,
     pub(crate) security_rules: Vec<Value>,
+    /// The CNI does the work of kube-proxy.
+    pub(crate) skips_kube_proxy: bool,
 }
 
 pub(crate) struct Selection {
@@ -101,6 +103,7 @@ impl Selection {
             addons.push(Addon {
                 name: "addons/".to_owned(),
                 stage: Stage::First,
+                after: Vec::new(),
                 objects: self
                     .own
                     .iter()
@@ -115,13 +118,18 @@ impl Selection {
                 continue;
             }
             let mut objects: Vec<Value> = namespace(entry).into_iter().collect();
-            if entry.cloud_config {
-                objects.push(cloud_config::secret(&entry.namespace, site, credentials));
+            let mut values = values.clone();
+            if !entry.cloud_config.is_empty() {
+                let secret = cloud_config::secret(&entry.namespace, site, credentials);
+                let checksum = fingerprint::sha256(secret["data"].to_string());
+                for path in &entry.cloud_config {
+                    values.put(&format!("{path}.checksum/cloud-config"), checksum.as_str());
+                }
+                objects.push(secret);
             }
             if let Some(class) = &wanted.storage_class {
                 objects.push(class.for_site(site)?);
             }
-            let mut values = values.clone();
             if let Some(path) = &entry.id_value {
                 values.put(path, site.id.as_str());
             }
@@ -132,12 +140,14 @@ impl Selection {
                 } else {
                     Stage::Later
                 },
+                after: Vec::new(),
                 objects,
                 release: Some(Release {
                     name: entry.name.clone(),
                     namespace: entry.namespace.clone(),
                     chart: wanted.chart.clone(),
                     values: values.to_value(),
+                    adopts: false,
                 }),
             });
         }

@@ -13,6 +13,7 @@ fn site() -> Site {
         has_load_balancers: true,
         has_volumes: true,
         volume_zones: vec!["nova".into()],
+        ..Site::default()
     }
 }
 
@@ -330,4 +331,33 @@ fn a_secret_that_the_cluster_would_quote_in_its_refusal_is_refused_here() {
     let case = Case::values("").file("addons/secret.yaml", secret);
     let refusal = case.load().unwrap_err().to_string();
     assert!(refusal.contains("stringData.pin") && !refusal.contains("84736251"));
+}
+
+#[test]
+fn a_fingerprint_follows_what_is_installed_and_not_where_it_lies() {
+    let with = |template: &str, replicas: u8| {
+        let settings = format!("{{chart: {{path: own}}, release: {{values: {{n: {replicas}}}}}}}");
+        Case::values(&format!("addons: {{metricsServer: {settings}}}"))
+            .file("own/Chart.yaml", "")
+            .file("own/templates/a.yaml", template)
+    };
+    let print = |case: Case| addon(&case, &site(), "metrics-server").fingerprint();
+    let first = print(with("a", 1));
+    assert_eq!(first, print(with("a", 1).file("own/.git/HEAD", "b")));
+    assert_ne!(first, print(with("b", 1)));
+    assert_ne!(first, print(with("a", 2)));
+}
+
+#[test]
+fn a_new_credential_restarts_the_pods_that_read_it() {
+    let rotated = Case::new(VALUES).file("clouds.yaml", super::CLOUDS.replace("hunter2", "new"));
+    for (name, pods) in [
+        ("ccm-openstack", ""),
+        ("csi-cinder", "/csi/plugin/controllerPlugin"),
+        ("csi-cinder", "/csi/plugin/nodePlugin"),
+    ] {
+        let pointer = format!("{pods}/podAnnotations");
+        let annotations = |case: &Case| release(case, name).values.pointer(&pointer).cloned();
+        assert_ne!(annotations(&Case::new(VALUES)), annotations(&rotated));
+    }
 }

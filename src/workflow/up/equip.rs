@@ -1,9 +1,12 @@
 //! Fills the new cluster with add-ons and providers, while its machines are still joining.
 
+use std::collections::HashSet;
+
 use capi::{ApiClient, providers, readiness};
 use config::{Addon, Site, Stage};
-use futures::future::try_join_all;
+use futures::future::{FutureExt, try_join_all};
 use openstack::{Cloud, Service};
+use tokio::sync::watch;
 
 use super::Run;
 use crate::directory::Auth;
@@ -34,21 +37,15 @@ impl Run<'_> {
     }
 
     pub(super) async fn equip(&self, local: &ApiClient, site: &Site) -> Result<(), Error> {
-        let addons = self.plan.addons(site)?;
+        let mut addons = self.plan.addons(site)?;
+        addons.retain(|addon| addon.stage != Stage::AfterPivot);
         let (cluster, kubeconfig) = self.reach_cluster(local, Step::Equip).await?;
-        let install_stage = |stage: Stage| {
-            let addons = addons.iter().filter(move |addon| addon.stage == stage);
-            try_join_all(addons.map(|addon| self.install(addon, &cluster, &kubeconfig)))
+        let providers = async {
+            readiness::until_first_node(&cluster).await;
+            self.progress.done(Step::Equip, "the first node is Ready");
+            self.install_providers(&cluster).await
         };
-
-        install_stage(Stage::First).await?;
-        // Until then the other pods could not start, and would only crowd the API server.
-        readiness::until_first_node(&cluster).await;
-        self.progress.done(Step::Equip, "the first node is Ready");
-        tokio::try_join!(
-            install_stage(Stage::Later),
-            self.install_providers(&cluster)
-        )?;
+        tokio::try_join!(self.install_all(&addons, &cluster, &kubeconfig), providers)?;
         if self.options.pivot {
             // Last, because an add-on may have brought a cert-manager.
             providers::mark_cert_manager(&cluster).await?;
@@ -75,7 +72,37 @@ impl Run<'_> {
         Ok((cluster, kubeconfig))
     }
 
-    async fn install(
+    /// Installs these together, each once those among them that it comes after are done.
+    pub(super) async fn install_all(
+        &self,
+        addons: &[Addon],
+        cluster: &ApiClient,
+        kubeconfig: &str,
+    ) -> Result<(), Error> {
+        let names = addons.iter().map(|addon| addon.name.as_str());
+        let pending = &watch::Sender::new(names.collect::<HashSet<_>>());
+        let silent = cluster.silent();
+        let first_node = &readiness::until_first_node(&silent).shared();
+        try_join_all(addons.iter().map(|addon| async move {
+            if addon.stage != Stage::First {
+                // Until then its pods could not start, and would only crowd the API server.
+                first_node.clone().await;
+            }
+            let is_free = |pending: &HashSet<&str>| {
+                let mut earlier = addon.after.iter();
+                earlier.all(|name| !pending.contains(name.as_str()))
+            };
+            // It fails only without a sender.
+            drop(pending.subscribe().wait_for(is_free).await);
+            self.install(addon, cluster, kubeconfig).await?;
+            pending.send_modify(|pending| _ = pending.remove(addon.name.as_str()));
+            Ok(())
+        }))
+        .await
+        .map(drop)
+    }
+
+    pub(super) async fn install(
         &self,
         addon: &Addon,
         cluster: &ApiClient,
