@@ -133,6 +133,10 @@ impl Write {
         }
     }
 
+    async fn track_fields(&self, old: Option<&Value>, new: &mut Value) -> Result<()> {
+        self.track(old, new)
+    }
+
     fn track(&self, old: Option<&Value>, new: &mut Value) -> Result<()> {
         if self.origin != Origin::Installer {
             managed::track_update(self.schema()?, old, new, &self.writer(&object::now()));

@@ -73,7 +73,7 @@ impl Write {
         self.check_revision(old, &new)?;
         self.prune(schema, &mut new)?;
         self.settle(Some(old), &mut new)?;
-        self.track(Some(old), &mut new)?;
+        self.track_fields(Some(old), &mut new).await?;
         self.admit(Some(live), new).await
     }
 
@@ -129,10 +129,19 @@ impl Write {
                 return Err(Status::conflict(self.kind(), &self.name, why));
             }
         }
-        let mut new = self.merge_applied(old, &config, force)?;
+        let mut new = self.apply_fields(old, &config, force).await?;
         self.prune(self.schema()?, &mut new)?;
         self.settle(old, &mut new)?;
         self.admit(live, new).await
+    }
+
+    pub(super) async fn apply_fields(
+        &self,
+        old: Option<&Value>,
+        config: &Value,
+        force: bool,
+    ) -> Result<Value> {
+        self.merge_applied(old, config, force)
     }
 
     pub(super) fn merge_applied(
