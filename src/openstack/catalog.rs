@@ -51,6 +51,7 @@ impl Service {
             Self::Network | Self::LoadBalancer => {
                 format!("{}/v2.0", path.trim_end_matches("/v2.0"))
             }
+            Self::Image => format!("{}/v2", path.trim_end_matches("/v2")),
             Self::Volume if !path.split('/').any(|part| part == "v3") => format!("{path}/v3"),
             _ => path.to_owned(),
         };

@@ -12,6 +12,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::Mutex;
+use url::Url;
 
 use crate::catalog::{self, Catalog};
 use crate::transport::{Reply, Request, Transport};
@@ -30,6 +31,7 @@ struct Session {
     transport: Transport,
     credentials: Credentials,
     identity: Identity,
+    account: Account,
     catalog: Catalog,
     token: Mutex<HeaderValue>,
     /// The time of the login, by the cloud's clock and by ours.
@@ -46,9 +48,20 @@ pub struct Identity {
     pub region: String,
 }
 
+/// Who is logged in.
+pub(crate) struct Account {
+    pub(crate) user_id: String,
+    pub(crate) roles: Vec<String>,
+    pub(crate) application_credential: Option<String>,
+}
+
 #[derive(Deserialize)]
 struct Token {
     project: Named,
+    user: Option<Named>,
+    application_credential: Option<Named>,
+    #[serde(default)]
+    roles: Vec<Named>,
     #[serde(default)]
     catalog: Vec<catalog::Entry>,
 }
@@ -75,10 +88,17 @@ impl Cloud {
             project_name: details.project.name.unwrap_or_default(),
             region: catalog.region.clone(),
         };
+        let roles = details.roles.into_iter();
+        let account = Account {
+            user_id: details.user.map(|user| user.id).unwrap_or_default(),
+            roles: roles.filter_map(|role| role.name).collect(),
+            application_credential: details.application_credential.map(|it| it.id),
+        };
         Ok(Self(Arc::new(Session {
             transport,
             credentials: credentials.clone(),
             identity,
+            account,
             catalog,
             token: Mutex::new(token),
             login: date.map(|date| (date, Instant::now())),
@@ -87,6 +107,14 @@ impl Cloud {
 
     pub fn identity(&self) -> &Identity {
         &self.0.identity
+    }
+
+    pub(crate) fn account(&self) -> &Account {
+        &self.0.account
+    }
+
+    pub(crate) fn keystone_url(&self) -> &Url {
+        self.0.credentials.keystone_url()
     }
 
     /// By the cloud's clock, which dates its resources, and never ahead of it.
@@ -246,8 +274,11 @@ fn member<T: DeserializeOwned>(request: &Request, body: &Value, key: &str) -> Re
 /// The last item's ID, if more follow. The link itself is not used: behind a proxy it
 /// often names an inner host, and the token must go only where the catalog says.
 fn next_page(page: &Value, key: &str) -> Option<String> {
-    let links = page.get(format!("{key}_links"))?.as_array()?;
-    links.iter().find(|link| link["rel"] == "next")?;
+    // Only Glance has its link at the top.
+    if !page["next"].is_string() {
+        let links = page.get(format!("{key}_links"))?.as_array()?;
+        links.iter().find(|link| link["rel"] == "next")?;
+    }
     Some(
         page.get(key)?
             .as_array()?

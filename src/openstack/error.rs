@@ -15,14 +15,12 @@ pub enum Error {
         cause: String,
     },
 
-    #[error(
-        "cannot trust {service} at {url}: {cause}; if the cloud has a private CA, name its file \
-         with cacert in clouds.yaml or with OS_CACERT"
-    )]
+    #[error("cannot trust {service} at {url}: {cause}; {advice}")]
     Untrusted {
         service: Service,
         url: String,
         cause: String,
+        advice: &'static str,
     },
 
     #[error("Keystone at {url} rejected the credentials ({credentials}); {advice}")]
@@ -63,6 +61,11 @@ impl Error {
             Self::Status { status, .. } => Some(*status),
             _ => None,
         }
+    }
+
+    /// Whether policy, or an application credential's access rules, forbid the call.
+    pub fn is_forbidden(&self) -> bool {
+        matches!(self.status(), Some(401 | 403))
     }
 
     /// Whether the user's input must change before another try can succeed.

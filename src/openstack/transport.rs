@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
 use reqwest::header::{ACCEPT, DATE, HeaderMap, HeaderName, RETRY_AFTER};
 use reqwest::{Certificate, Client, Method, redirect};
+use rustls::CertificateError;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::Semaphore;
@@ -244,23 +245,39 @@ fn connection_error(request: &Request, error: &reqwest::Error) -> Error {
     } else {
         root_cause(error)
     };
-    let is_distrust = |cause: &(dyn StdError + 'static)| {
-        matches!(
-            cause.downcast_ref(),
-            Some(rustls::Error::InvalidCertificate(_))
-        )
-    };
-    if causes(error).any(is_distrust) {
-        Error::Untrusted {
+    let distrust = causes(error).find_map(|cause| match cause.downcast_ref() {
+        Some(rustls::Error::InvalidCertificate(reason)) => Some(reason),
+        _ => None,
+    });
+    match distrust {
+        Some(reason) => Error::Untrusted {
             service,
             url,
             cause,
+            advice: advice_on_certificate(reason),
+        },
+        None => Error::Unreachable {
+            service,
+            url,
+            cause,
+        },
+    }
+}
+
+fn advice_on_certificate(reason: &CertificateError) -> &'static str {
+    match reason {
+        CertificateError::Expired
+        | CertificateError::ExpiredContext { .. }
+        | CertificateError::NotValidYet
+        | CertificateError::NotValidYetContext { .. } => {
+            "check this host's clock; if that is right, the cloud needs a new certificate"
         }
-    } else {
-        Error::Unreachable {
-            service,
-            url,
-            cause,
+        CertificateError::NotValidForName | CertificateError::NotValidForNameContext { .. } => {
+            "use a host name that the certificate has"
+        }
+        _ => {
+            "if the cloud has a private CA, name its file with cacert in clouds.yaml or with \
+             OS_CACERT"
         }
     }
 }

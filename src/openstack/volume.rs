@@ -1,4 +1,4 @@
-//! Cinder: availability zones.
+//! Availability zones, which Cinder and Nova list alike.
 
 use serde::Deserialize;
 
@@ -22,7 +22,12 @@ impl Cloud {
         if !self.offers(Service::Volume) {
             return Ok(Vec::new());
         }
-        let request = self.request(Service::Volume, "os-availability-zone", &[])?;
+        self.zones(Service::Volume).await
+    }
+
+    /// Nova's or Cinder's available zones, sorted.
+    pub async fn zones(&self, service: Service) -> Result<Vec<String>, Error> {
+        let request = self.request(service, "os-availability-zone", &[])?;
         let zones: Vec<Zone> = self.fetch(&request, "availabilityZoneInfo").await?;
         let available = zones.into_iter().filter(|zone| zone.zone_state.available);
         let mut names: Vec<String> = available.map(|zone| zone.zone_name).collect();

@@ -24,6 +24,9 @@ const REGION: &str = "RegionOne";
 pub(super) struct Accounts {
     password: String,
     credential_secret: String,
+    pub credential_expiry: Option<Timestamp>,
+    pub role: String,
+    pub may_read_quotas: bool,
     /// When each expires, and what it says.
     tokens: BTreeMap<String, (Timestamp, Value)>,
 }
@@ -33,6 +36,9 @@ impl Accounts {
         Self {
             password: random_secret(),
             credential_secret: random_secret(),
+            credential_expiry: None,
+            role: "member".to_owned(),
+            may_read_quotas: true,
             tokens: BTreeMap::new(),
         }
     }
@@ -107,15 +113,20 @@ pub(super) fn log_in(state: &mut State, request: &Request) -> Answer<Reply> {
     let expiry = now.checked_add(state.options.token_lifetime);
     let expiry = expiry.unwrap_or(Timestamp::MAX);
     let domain = json!({"id": "default", "name": "Default"});
-    let details = json!({
+    let role = &state.accounts.role;
+    let mut details = json!({
         "methods": identity["methods"],
         "issued_at": format!("{now:.6}"),
         "expires_at": format!("{expiry:.6}"),
         "user": {"id": USER_ID, "name": NAME, "domain": domain},
         "project": {"id": PROJECT_ID, "name": NAME, "domain": domain},
-        "roles": [{"id": "member", "name": "member"}],
+        "roles": [{"id": role, "name": role}],
         "catalog": catalog(state),
     });
+    if identity.get("application_credential").is_some() {
+        let credential = json!({"id": CREDENTIAL_ID, "name": NAME, "restricted": true});
+        details.set("application_credential", credential);
+    }
     let token = random_secret();
     let reply = Reply::new(201, json!({"token": details}));
     state
@@ -183,8 +194,15 @@ fn catalog(state: &State) -> Value {
     state.services().map(entry).collect()
 }
 
-/// Validates and revokes tokens.
+/// Validates and revokes tokens, and shows the application credential.
 pub(super) fn serve(state: &mut State, request: &Request, route: &[&str]) -> Option<Answer<Reply>> {
+    if route == ["users", USER_ID, "application_credentials", CREDENTIAL_ID] {
+        let expiry = state.accounts.credential_expiry;
+        let expiry = expiry.map(|time| time.strftime("%Y-%m-%dT%H:%M:%S%.6f").to_string());
+        let credential = json!({"id": CREDENTIAL_ID, "name": NAME, "expires_at": expiry});
+        let shown = Reply::ok(json!({"application_credential": credential}));
+        return (request.method == "GET").then_some(Ok(shown));
+    }
     if route != ["auth", "tokens"] {
         return None;
     }

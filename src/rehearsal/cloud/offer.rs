@@ -3,6 +3,7 @@
 mod class;
 mod flavor;
 mod networks;
+mod operator;
 mod seed;
 mod template;
 #[cfg(test)]

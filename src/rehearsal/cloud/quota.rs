@@ -161,7 +161,10 @@ pub(super) fn report(state: &State, request: &Request, route: &[&str]) -> Option
         }
         _ => return None,
     };
-    Some(Reply::ok(body))
+    Some(match state.accounts.may_read_quotas {
+        true => Reply::ok(body),
+        false => Refusal::new(403, "Policy does not allow this request.").reply(request.service),
+    })
 }
 
 fn names_in_limits(meter: &str) -> Option<(&'static str, &'static str)> {

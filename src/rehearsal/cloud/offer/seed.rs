@@ -12,6 +12,8 @@ use crate::cloud::state::{Item, OFFERED, State};
 use crate::cloud::{Kind, cinder, octavia};
 
 const DEFAULT_ZONE: &str = "nova";
+/// Room for any local block device that a machine asks for.
+const EPHEMERAL_GIB: u64 = 10_000;
 
 pub(in crate::cloud) fn seed(state: &mut State) -> Answer {
     let offer = state.options.offer.clone();
@@ -51,6 +53,7 @@ fn add_resources(state: &mut State, offer: &Offer) -> Answer {
                 let size = FlavorSize::from_name(name);
                 let FlavorSize { cores, ram_mib } = size.unwrap_or(DEFAULT_FLAVOR);
                 fields.merge(json!({"vcpus": cores, "ram": ram_mib, "_guessed": size.is_none()}));
+                fields.set("OS-FLV-EXT-DATA:ephemeral", EPHEMERAL_GIB);
             }
             Kind::KeyPair => fields.set("id", fields["name"].clone()),
             Kind::Zone => _ = ensure(state, Kind::VolumeZone, &fields)?,

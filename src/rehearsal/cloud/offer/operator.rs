@@ -1,0 +1,37 @@
+//! What a test can change while the cloud runs, as the cloud's operator could.
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::cloud::fields::Fields;
+use crate::cloud::state::OFFERED;
+use crate::cloud::{Cloud, Error, Kind, Quotas};
+
+impl Cloud {
+    /// Adds a resource to the offer, with the fields as its service shows them. Returns its ID.
+    pub fn provide(&self, kind: Kind, mut fields: Value) -> Result<String, Error> {
+        fields.set(OFFERED, true);
+        let created = self.shared.lock().create(kind, fields);
+        let item = created.map_err(|refusal| Error::Offer(refusal.message))?;
+        Ok(item.id().to_owned())
+    }
+
+    pub fn set_quotas(&self, quotas: Quotas) {
+        self.shared.lock().options.quotas = quotas;
+    }
+
+    /// Has every service answer 403 when asked for the quotas, which still hold.
+    pub fn hide_quotas(&self) {
+        self.shared.lock().accounts.may_read_quotas = false;
+    }
+
+    /// What later tokens say. It is not enforced.
+    pub fn set_role(&self, role: &str) {
+        role.clone_into(&mut self.shared.lock().accounts.role);
+    }
+
+    /// What Keystone says of the application credential. It is not enforced.
+    pub fn set_credential_expiry(&self, expiry: Timestamp) {
+        self.shared.lock().accounts.credential_expiry = Some(expiry);
+    }
+}
