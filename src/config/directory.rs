@@ -1,8 +1,7 @@
 //! The files of a cluster's directory, as text.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use machinery::yaml;
 
@@ -17,20 +16,10 @@ pub(crate) struct Source {
 
 impl Source {
     pub(crate) fn read(path: &Path, name: &str) -> Result<Self, Error> {
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| {
-                file.take(yaml::MAX_BYTES as u64 + 1)
-                    .read_to_end(&mut bytes)
-            })
-            .map_err(unreadable(path))?;
-        let origin = Origin::file(name);
-        if bytes.len() > yaml::MAX_BYTES {
-            return Err(origin.fault(yaml::Problem::TooLarge.to_string()).into());
-        }
-        let text = String::from_utf8(bytes)
-            .map_err(|_| origin.fault("is not UTF-8 text; save it as UTF-8"))?;
-        Ok(Self { origin, text })
+        Ok(Self {
+            origin: Origin::file(name),
+            text: yaml::read_file(path).map_err(unreadable(path))?,
+        })
     }
 
     /// Every document that is not empty.

@@ -3,6 +3,7 @@
 //! Where kubectl would drop something silently (a repeated key, an unknown tag), this is an error.
 //! No error quotes the source, which may hold a password.
 
+mod file;
 mod node;
 mod parse;
 mod scalar;
@@ -14,6 +15,7 @@ mod tests;
 use serde::Serialize;
 use serde_json::Value;
 
+pub use file::read_file;
 pub use node::{Content, Entry, Node};
 
 /// The most text that one input may hold, also once its aliases are expanded.
