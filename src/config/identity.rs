@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use openstack::{Credentials, Search};
+use openstack::{Credentials, Hints, Search};
 use secrecy::ExposeSecret;
 
 use crate::class::Spec;
@@ -131,7 +131,11 @@ impl<'a> Identity<'a> {
             cloud: request.cloud.as_deref(),
             environment: &request.environment,
         };
-        Ok(Credentials::resolve_preferring(&search, Some(self.cloud))?)
+        let hints = Hints {
+            preferred_cloud: Some(self.cloud),
+            ..Hints::default()
+        };
+        Ok(Credentials::resolve_with(&search, &hints)?)
     }
 
     fn read_secret(

@@ -2,6 +2,7 @@
 
 mod auth;
 mod auth_keys;
+mod clouds;
 mod document;
 mod entry;
 mod environment;
@@ -9,13 +10,17 @@ mod error;
 mod search;
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 use secrecy::SecretString;
+use serde_json::Value;
 use url::Url;
 
 use self::auth::Auth;
-use self::entry::Reader;
+use self::clouds::{Chosen, Clouds, DEFAULT_CLOUD};
+use self::environment::Variables;
 pub use self::error::CredentialsError;
 use self::error::Place;
 
@@ -29,6 +34,32 @@ pub struct Search<'a> {
     pub environment: &'a BTreeMap<String, String>,
 }
 
+/// What the cluster's own files say about its credentials.
+#[derive(Clone, Copy, Default)]
+pub struct Hints<'a> {
+    /// Unless the user chose a cloud, this one is taken if it is there.
+    pub preferred_cloud: Option<&'a str>,
+    /// In place of `clouds.yaml`: what it would have under `clouds`, with all scalars as text.
+    pub clouds: Option<&'a Value>,
+    /// In place of any `cacert`.
+    pub ca_pem: Option<&'a str>,
+}
+
+/// All that credentials were read from.
+struct Supply {
+    /// `None` for an openrc's variables.
+    clouds: Option<Clouds>,
+    /// `None` for a Secret, which is read as CAPO reads it.
+    variables: Option<Variables>,
+    ca_pem: Option<String>,
+}
+
+impl fmt::Debug for Supply {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Supply").finish_non_exhaustive()
+    }
+}
+
 /// Everything needed to reach one project in one region. `Debug` shows no secret.
 #[derive(Clone, Debug)]
 pub struct Credentials {
@@ -39,22 +70,32 @@ pub struct Credentials {
     pub(crate) interface: &'static str,
     ca_pem: Option<String>,
     verifies_tls: bool,
+    supply: Arc<Supply>,
 }
 
 impl Credentials {
-    /// Reads the first `clouds.yaml` found or, with none, the `OS_*` variables.
+    /// Reads the first `clouds.yaml` found, or an openrc's `OS_*` variables.
     pub fn resolve(search: &Search<'_>) -> Result<Self, CredentialsError> {
-        Self::resolve_preferring(search, None)
+        Self::resolve_with(search, &Hints::default())
     }
 
-    /// Unless the user chose a cloud, the one named `preferred` is taken if the file has it.
-    pub fn resolve_preferring(
-        search: &Search<'_>,
-        preferred: Option<&str>,
-    ) -> Result<Self, CredentialsError> {
-        let found = search::find(search, preferred)?;
-        let reader = Reader::Sdk(search.environment);
-        entry::read(&found.entry, reader, found.name, found.source)
+    pub fn resolve_with(search: &Search<'_>, hints: &Hints<'_>) -> Result<Self, CredentialsError> {
+        let named = search.cloud.filter(|name| !name.is_empty());
+        let named = named.or_else(|| environment::get(search.environment, "OS_CLOUD"));
+        let ca_pem = hints.ca_pem.map(|pem| {
+            let fault = || Place::named("cloudCACert").error("holds no certificate in PEM form");
+            entry::certificates_in(pem).ok_or_else(fault)
+        });
+        let supply = Arc::new(Supply {
+            clouds: search::find(search, hints, named.is_some())?,
+            variables: Some(search.environment.clone()),
+            ca_pem: ca_pem.transpose()?,
+        });
+        let is_listed = |name: &&str| {
+            let clouds = supply.clouds.as_ref();
+            clouds.is_some_and(|clouds| clouds.listed.get(name).is_some())
+        };
+        Self::of(&supply, named.or(hints.preferred_cloud.filter(is_listed)))
     }
 
     /// Reads the `clouds.yaml` and `cacert` keys of a Secret that CAPO will get unchanged.
@@ -64,13 +105,39 @@ impl Credentials {
         ca_pem: Option<&str>,
     ) -> Result<Self, CredentialsError> {
         let place = Place::named("the Secret's clouds.yaml");
-        let clouds = search::clouds_of(&document::parse(clouds_yaml, &place)?)?;
-        let (name, entry) = search::choose(&clouds, Some(cloud))?;
-        let source = format!("cloud {name} of a Secret in the manifests");
-        let mut credentials = entry::read(&entry, Reader::Capo, name, source)?;
-        // CAPO trusts the system's roots when the key holds no certificate.
-        credentials.ca_pem = ca_pem.and_then(entry::certificates_in);
-        Ok(credentials)
+        let listed = Clouds::listed_in(&document::parse(clouds_yaml, &place)?)?;
+        let supply = Supply {
+            clouds: Some(Clouds {
+                listed,
+                secure: None,
+            }),
+            variables: None,
+            // CAPO trusts the system's roots when the key holds no certificate.
+            ca_pem: ca_pem.and_then(entry::certificates_in),
+        };
+        Self::of(&Arc::new(supply), Some(cloud))
+    }
+
+    /// Another cloud of the same files, or of the same Secret.
+    pub fn sibling(&self, cloud: &str) -> Result<Self, CredentialsError> {
+        Self::of(&self.supply, Some(cloud))
+    }
+
+    fn of(supply: &Arc<Supply>, wanted: Option<&str>) -> Result<Self, CredentialsError> {
+        let openrc = || environment::entry(supply.variables.as_ref()?);
+        let chosen = match (&supply.clouds, wanted.is_none().then(openrc).flatten()) {
+            (Some(clouds), _) => clouds.choose(wanted)?,
+            (None, Some(entry)) => Chosen {
+                name: DEFAULT_CLOUD.to_owned(),
+                entry,
+                source: environment::SOURCE.to_owned(),
+            },
+            (None, None) => {
+                let problem = "describe only one cloud; put all of them in a clouds.yaml";
+                return Err(Place::named(environment::SOURCE).error(problem));
+            }
+        };
+        entry::read(chosen, supply)
     }
 
     /// Where they came from, for people: "cloud lab of /path/clouds.yaml".

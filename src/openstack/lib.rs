@@ -30,7 +30,7 @@ pub use catalog::Service;
 pub use claim::{Claim, Mended};
 pub use cloud::{Cloud, Identity};
 pub use compute::Server;
-pub use credentials::{Credentials, CredentialsError, Search};
+pub use credentials::{Credentials, CredentialsError, Hints, Search};
 pub use error::Error;
 pub use installations::Installation;
 pub use inventory::{Entry, Inventory, Target};

@@ -6,8 +6,8 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::auth_keys::{go_changes, keystone_url, uses_application_credential, written_keys};
-use super::document::Map;
+use super::auth_keys::{keystone_url, uses_application_credential, written_keys};
+use super::document::{Content, Map, Node};
 use super::entry::Reader;
 use super::error::CredentialsError;
 
@@ -64,8 +64,8 @@ impl Auth {
         self.take_user(written)?;
         if !self.take(written, "password")? {
             return Err(written.place.error(
-                "the user has no password; give one here or in secure.yaml (for an openrc file, \
-                 OS_PASSWORD), or use an application credential",
+                "the user has no password; give one here, in secure.yaml or in OS_PASSWORD, \
+                 or use an application credential",
             ));
         }
         if self.require(written, &["project_id", "project_name"])? == "project_name" {
@@ -128,7 +128,9 @@ impl Auth {
 
     fn refuse_what_capo_misreads(&self, written: &Map) -> Result<(), CredentialsError> {
         let mut used = self.values.keys().filter_map(|key| written.get(key));
-        if let Some(node) = used.find(|node| go_changes(node)) {
+        let is_respelt =
+            |node: &&Node| matches!(node.content, Content::Text { is_respelt, .. } if is_respelt);
+        if let Some(node) = used.find(is_respelt) {
             return Err(node
                 .place
                 .error("CAPO would not read this as text; put it in quotes"));

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use url::Url;
 
-use super::document::{Content, Map, Node};
+use super::document::{Map, Node};
 use super::entry::{self, Reader};
+use super::environment;
 use super::error::CredentialsError;
 
 const KEYS: [&str; 18] = [
@@ -46,9 +47,9 @@ pub(super) fn written_keys(entry: &Map, reader: Reader<'_>) -> Result<Map, Crede
     {
         return Err(node.place.error(USE_ANOTHER));
     }
-    if matches!(reader, Reader::Capo) {
+    let Reader::Sdk(variables) = reader else {
         return Ok(written);
-    }
+    };
     // An unusable method explains its own keys better than "unknown key" does.
     declares_application_credential(entry)?;
     written = entry::with_underscores(&written);
@@ -61,17 +62,29 @@ pub(super) fn written_keys(entry: &Map, reader: Reader<'_>) -> Result<Map, Crede
         return Err(unknown_key(key, node));
     }
     written.entries.retain(|_, node| !node.is_empty());
-    let beside = KEYS.iter().filter_map(|key| Some((*key, entry.get(key)?)));
-    for (key, node) in beside {
+    let inside = written.clone();
+    // As in openstacksdk, a key beside `auth` wins, and `project` wins over `tenant`.
+    for map in [&inside, entry] {
+        let old = [("tenant_id", "project_id"), ("tenant_name", "project_name")];
+        for (from, to) in old.into_iter().chain(KEYS.map(|key| (key, key))) {
+            let node = map.get(from).cloned();
+            written
+                .entries
+                .extend(node.map(|node| (to.to_owned(), node)));
+        }
+    }
+    if let (Some(url), Some(region)) = (written.get("auth_url"), entry.text("region_name")?) {
+        let text = url.text()?.replace("{region_name}", region);
+        let url = Node::of_text(&text, url.place.clone());
+        written.entries.insert("auth_url".to_owned(), url);
+    }
+    if !uses_application_credential(entry, &written)?
+        && let Some(password) = environment::lone_password(variables)
+    {
         written
             .entries
-            .entry(key.to_owned())
-            .or_insert_with(|| node.clone());
-    }
-    for (old, new) in [("tenant_id", "project_id"), ("tenant_name", "project_name")] {
-        if let Some(node) = written.entries.remove(old) {
-            written.entries.entry(new.to_owned()).or_insert(node);
-        }
+            .entry("password".to_owned())
+            .or_insert(password);
     }
     Ok(written)
 }
@@ -96,7 +109,7 @@ fn unknown_key(key: &str, node: &Node) -> CredentialsError {
 }
 
 fn declares_application_credential(entry: &Map) -> Result<Option<bool>, CredentialsError> {
-    let Some(node) = entry.get("auth_type") else {
+    let Some(node) = entry.get("auth_type").or(entry.get("auth_plugin")) else {
         return Ok(None);
     };
     match node.text()? {
@@ -141,6 +154,11 @@ pub(super) fn keystone_url(node: &Node) -> Result<Url, CredentialsError> {
     if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
         return Err(node.place.error("must hold no user, password or query"));
     }
+    if text.contains('{') {
+        return Err(node
+            .place
+            .error("only {region_name} is filled in, and only with a region"));
+    }
     let path = url.path().trim_end_matches('/');
     if path.ends_with("/v2.0") {
         return Err(node
@@ -151,31 +169,4 @@ pub(super) fn keystone_url(node: &Node) -> Result<Url, CredentialsError> {
     url.set_path(&path);
     url.set_fragment(None);
     Ok(url)
-}
-
-/// Whether Go's YAML reads a bare word as a number or boolean that it then spells otherwise.
-pub(super) fn go_changes(node: &Node) -> bool {
-    let Content::Text {
-        text,
-        quoted: false,
-    } = &node.content
-    else {
-        return false;
-    };
-    if text
-        .parse::<i64>()
-        .is_ok_and(|number| number.to_string() == *text)
-    {
-        return false;
-    }
-    let digits = text.replace('_', "");
-    let in_radix = |(prefix, radix)| {
-        digits
-            .strip_prefix(prefix)
-            .is_some_and(|rest| u64::from_str_radix(rest, radix).is_ok())
-    };
-    let booleans = "y Y yes Yes YES n N no No NO on On ON off Off OFF True TRUE False FALSE";
-    booleans.split(' ').any(|word| word == text)
-        || digits.parse::<f64>().is_ok_and(f64::is_finite)
-        || [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().any(in_radix)
 }

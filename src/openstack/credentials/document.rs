@@ -1,17 +1,11 @@
-//! YAML as a tree of text. No scalar is read as a number or a boolean, so a password
-//! stays as typed, and no error repeats any of the input's values.
+//! YAML as a tree of text, so that a password of digits stays as typed. No error repeats a value.
 
 use std::collections::BTreeMap;
 
-use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, StrInput};
+use machinery::yaml;
+use serde_json::Value;
 
 use super::error::{CredentialsError, Place};
-
-const MAX_DEPTH: usize = 32;
-/// Counted with aliases expanded.
-const MAX_NODES: usize = 50_000;
-const QUOTE_ADVICE: &str =
-    "quote any value that starts with a sign such as ! % & * @ or holds `: `";
 
 #[derive(Clone)]
 pub(super) struct Node {
@@ -22,7 +16,11 @@ pub(super) struct Node {
 #[derive(Clone)]
 pub(super) enum Content {
     Null,
-    Text { text: String, quoted: bool },
+    /// `is_respelt` if Go reads it as a number or a boolean, and then writes that otherwise.
+    Text {
+        text: String,
+        is_respelt: bool,
+    },
     List(Vec<Node>),
     Map(BTreeMap<String, Node>),
 }
@@ -35,6 +33,36 @@ pub(super) struct Map {
 }
 
 impl Node {
+    pub(super) fn of_text(text: &str, place: Place) -> Self {
+        let content = Content::Text {
+            text: text.to_owned(),
+            is_respelt: false,
+        };
+        Self { place, content }
+    }
+
+    fn of_yaml(node: &yaml::Node, place: Place) -> Self {
+        let content = match &node.content {
+            yaml::Content::Scalar { value, .. } if value.is_null() => Content::Null,
+            yaml::Content::Scalar { text, value } => Content::Text {
+                text: text.clone(),
+                is_respelt: !value.is_string() && !is_spelt(value, text),
+            },
+            yaml::Content::List(items) => {
+                let item = |item: &yaml::Node| Self::of_yaml(item, place.at_line(item.line));
+                Content::List(items.iter().map(item).collect())
+            }
+            yaml::Content::Map(entries) => {
+                let entry = |entry: &yaml::Entry| {
+                    let place = place.child(&entry.key, entry.line);
+                    (entry.key.clone(), Self::of_yaml(&entry.node, place))
+                };
+                Content::Map(entries.iter().map(entry).collect())
+            }
+        };
+        Self { place, content }
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         match &self.content {
             Content::Null => true,
@@ -75,14 +103,6 @@ impl Node {
             }
         }
     }
-
-    fn size(&self) -> usize {
-        1 + match &self.content {
-            Content::List(items) => items.iter().map(Node::size).sum(),
-            Content::Map(entries) => entries.values().map(Node::size).sum(),
-            Content::Null | Content::Text { .. } => 0,
-        }
-    }
 }
 
 impl Map {
@@ -111,161 +131,22 @@ fn overlay(below: &mut BTreeMap<String, Node>, above: BTreeMap<String, Node>) {
     }
 }
 
+/// Go passes a fraction through 32 bits, so none is sure to keep its spelling.
+fn is_spelt(value: &Value, text: &str) -> bool {
+    let spelling = value.to_string();
+    !value.is_f64() && spelling == text
+}
+
 pub(super) fn parse(text: &str, place: &Place) -> Result<Node, CredentialsError> {
-    let mut builder = Builder {
-        parser: Parser::new_from_str(text.trim_start_matches('\u{feff}')),
-        anchors: BTreeMap::new(),
-        nodes: 0,
-    };
-    let mut root = Node {
-        place: place.clone(),
-        content: Content::Null,
-    };
-    while let Some((event, line)) = builder.next(place)? {
-        let node = builder.node(event, place.at_line(line), 0)?;
-        if root.is_empty() {
-            root = node;
-        } else if !node.is_empty() {
-            return Err(node
-                .place
-                .error("a second YAML document starts here; keep one"));
-        }
-    }
-    Ok(root)
-}
-
-struct Builder<'a> {
-    parser: Parser<'a, StrInput<'a>>,
-    anchors: BTreeMap<usize, Node>,
-    nodes: usize,
-}
-
-impl<'a> Builder<'a> {
-    /// The next node's first event and line, or `None` at the end of a collection.
-    fn next(&mut self, place: &Place) -> Result<Option<(Event<'a>, usize)>, CredentialsError> {
-        for item in &mut self.parser {
-            let (event, span) = item.map_err(|error| {
-                let problem = format!("not valid YAML; indent with spaces, and {QUOTE_ADVICE}");
-                place
-                    .without_key()
-                    .at_line(error.marker().line())
-                    .error(problem)
-            })?;
-            match event {
-                Event::Scalar { .. }
-                | Event::Alias { .. }
-                | Event::SequenceStart { .. }
-                | Event::MappingStart { .. } => return Ok(Some((event, span.start.line()))),
-                Event::SequenceEnd { .. } | Event::MappingEnd { .. } => break,
-                _ => {}
-            }
-        }
-        Ok(None)
-    }
-
-    fn node(
-        &mut self,
-        event: Event<'a>,
-        place: Place,
-        depth: usize,
-    ) -> Result<Node, CredentialsError> {
-        self.count(1, &place)?;
-        if depth > MAX_DEPTH {
-            return Err(place
-                .without_key()
-                .error(format!("nested more than {MAX_DEPTH} deep")));
-        }
-        let (content, anchor) = match event {
-            Event::Scalar {
-                value,
-                style,
-                anchor_id,
-                tag,
-                ..
-            } => {
-                if tag.as_ref().is_some_and(|tag| tag.suffix() != "str") {
-                    return Err(place.error(format!("YAML reads this as a tag; {QUOTE_ADVICE}")));
-                }
-                let quoted = tag.is_some() || !matches!(style, ScalarStyle::Plain { .. });
-                let content = match &*value {
-                    "" | "~" | "null" | "Null" | "NULL" if !quoted => Content::Null,
-                    text => Content::Text {
-                        text: text.to_owned(),
-                        quoted,
-                    },
-                };
-                (content, anchor_id)
-            }
-            Event::SequenceStart { anchor_id, .. } => (self.list(&place, depth)?, anchor_id),
-            Event::MappingStart { anchor_id, .. } => (self.map(&place, depth)?, anchor_id),
-            Event::Alias { anchor_id, .. } => {
-                let target = self.anchors.get(&anchor_id).cloned();
-                let target = target.ok_or_else(|| place.error("an alias refers to itself"))?;
-                self.count(target.size(), &place)?;
-                (target.content, 0)
-            }
-            _ => (Content::Null, 0),
-        };
-        let node = Node { place, content };
-        if anchor != 0 {
-            self.anchors.insert(anchor, node.clone());
-        }
-        Ok(node)
-    }
-
-    fn list(&mut self, place: &Place, depth: usize) -> Result<Content, CredentialsError> {
-        let mut items = Vec::new();
-        while let Some((event, line)) = self.next(place)? {
-            items.push(self.node(event, place.at_line(line), depth + 1)?);
-        }
-        Ok(Content::List(items))
-    }
-
-    fn map(&mut self, place: &Place, depth: usize) -> Result<Content, CredentialsError> {
-        let mut entries = BTreeMap::new();
-        while let Some((event, line)) = self.next(place)? {
-            let Event::Scalar { value: key, .. } = event else {
-                return Err(place
-                    .at_line(line)
-                    .error(format!("expected a key; {QUOTE_ADVICE}")));
-            };
-            let place = place.child(&key, line);
-            let Some((event, _)) = self.next(&place)? else {
-                break;
-            };
-            let node = self.node(event, place.clone(), depth + 1)?;
-            let is_bare = node.is_empty();
-            if entries.insert(key.into_owned(), node).is_some() {
-                return Err(match is_bare {
-                    true => place
-                        .without_key()
-                        .error("a key is written twice; keep one"),
-                    false => place.error("is written twice; keep one"),
-                });
-            }
-        }
-        let merged = match entries.remove("<<") {
-            Some(Node {
-                content: Content::List(nodes),
-                ..
-            }) => nodes,
-            other => Vec::from_iter(other),
-        };
-        for node in merged {
-            for (key, value) in node.map()?.entries {
-                entries.entry(key).or_insert(value);
-            }
-        }
-        Ok(Content::Map(entries))
-    }
-
-    fn count(&mut self, nodes: usize, place: &Place) -> Result<(), CredentialsError> {
-        self.nodes += nodes;
-        if self.nodes > MAX_NODES {
-            return Err(place
-                .without_key()
-                .error(format!("holds more than {MAX_NODES} values")));
-        }
-        Ok(())
-    }
+    let root = yaml::node(text).map_err(|error| {
+        let place = error.line.map_or(place.clone(), |line| place.at_line(line));
+        place.error(error.problem.to_string())
+    })?;
+    Ok(match root {
+        Some(root) => Node::of_yaml(&root, place.at_line(root.line)),
+        None => Node {
+            place: place.clone(),
+            content: Content::Null,
+        },
+    })
 }

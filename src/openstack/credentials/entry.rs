@@ -2,15 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use machinery::yaml;
 use rustls::RootCertStore;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
 use super::auth::Auth;
+use super::clouds::Chosen;
 use super::document::{Content, Map, Node};
 use super::error::CredentialsError;
-use super::{Credentials, environment, search};
+use super::{Credentials, Supply, environment};
 
 /// The keys that change the result. openstacksdk has hundreds of others, which are ignored.
 const KEYS: [&str; 9] = [
@@ -34,24 +37,21 @@ pub(super) enum Reader<'a> {
     Capo,
 }
 
-pub(super) fn read(
-    entry: &Map,
-    reader: Reader<'_>,
-    cloud_name: String,
-    source: String,
-) -> Result<Credentials, CredentialsError> {
+pub(super) fn read(chosen: Chosen, supply: &Arc<Supply>) -> Result<Credentials, CredentialsError> {
+    let reader = supply.variables.as_ref().map_or(Reader::Capo, Reader::Sdk);
     let entry = match reader {
-        Reader::Sdk(variables) => in_region(with_underscores(entry), variables)?,
-        Reader::Capo => as_capo_sees(entry),
+        Reader::Sdk(variables) => in_region(with_underscores(&chosen.entry), variables)?,
+        Reader::Capo => as_capo_sees(&chosen.entry),
     };
     refuse_unusable(&entry)?;
     let ca_pem = match reader {
-        Reader::Sdk(variables) => private_ca(&entry, variables)?,
-        Reader::Capo => None,
+        Reader::Sdk(variables) if supply.ca_pem.is_none() => private_ca(&entry, variables)?,
+        _ => supply.ca_pem.clone(),
     };
     Ok(Credentials {
-        source,
-        cloud_name,
+        source: chosen.source,
+        cloud_name: chosen.name,
+        supply: supply.clone(),
         auth: Auth::read(&entry, reader)?,
         region: entry.text("region_name")?.map(str::to_owned),
         interface: interface(&entry)?,
@@ -85,6 +85,11 @@ fn in_region(
     mut entry: Map,
     variables: &BTreeMap<String, String>,
 ) -> Result<Map, CredentialsError> {
+    // An old way to write `regions`, which openstacksdk still reads.
+    if let Some(listed) = entry.get("region_name").and_then(as_list) {
+        entry.entries.remove("region_name");
+        entry.entries.entry("regions".to_owned()).or_insert(listed);
+    }
     let regions = regions(&entry)?;
     let name = entry.get("region_name").cloned();
     let name = name.or_else(|| environment::node(variables, "OS_REGION_NAME"));
@@ -112,6 +117,19 @@ fn in_region(
     }
     entry.entries.insert("region_name".to_owned(), name);
     Ok(entry)
+}
+
+fn as_list(node: &Node) -> Option<Node> {
+    let content = match &node.content {
+        Content::List(_) => node.content.clone(),
+        Content::Text { text, .. } if text.contains(',') => {
+            let item = |name: &str| Node::of_text(name.trim(), node.place.clone());
+            Content::List(text.split(',').map(item).collect())
+        }
+        _ => return None,
+    };
+    let place = node.place.clone();
+    Some(Node { place, content })
 }
 
 /// Each region's name and its own values.
@@ -151,6 +169,9 @@ fn refuse_unusable(entry: &Map) -> Result<(), CredentialsError> {
                  the catalog's endpoints with `interface` and `region_name`"
                     .to_owned()
             }
+            // Other tools want OS_REGION beside OS_REGION_NAME.
+            "region" if entry.get("region_name").is_some() => continue,
+            "region" => "unknown key; did you mean region_name?".to_owned(),
             key if KEYS.contains(&key) => continue,
             key => match KEYS
                 .iter()
@@ -217,7 +238,7 @@ fn private_ca(
             .map_or_else(|| PathBuf::from(written), |dir| dir.join(written)),
     };
     let shown = path.display();
-    let text = search::read_text(&path).map_err(|error| {
+    let text = yaml::read_file(&path).map_err(|error| {
         node.place
             .error(format!("cannot read {shown} as PEM text: {error}"))
     })?;

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::document::{Content, Map, Node};
+use super::document::{Map, Node};
 use super::error::Place;
 
-type Variables = BTreeMap<String, String>;
+pub(super) const SOURCE: &str = "the OS_* environment variables";
+
+pub(super) type Variables = BTreeMap<String, String>;
 
 /// An empty variable counts as unset.
 pub(super) fn get<'a>(variables: &'a Variables, name: &str) -> Option<&'a str> {
@@ -16,11 +18,7 @@ pub(super) fn get<'a>(variables: &'a Variables, name: &str) -> Option<&'a str> {
 }
 
 pub(super) fn node(variables: &Variables, name: &str) -> Option<Node> {
-    let text = get(variables, name)?.to_owned();
-    Some(Node {
-        place: Place::named(name),
-        content: Content::Text { text, quoted: true },
-    })
+    Some(Node::of_text(get(variables, name)?, Place::named(name)))
 }
 
 /// `None` unless the variables name a Keystone.
@@ -36,7 +34,12 @@ pub(super) fn entry(variables: &Variables) -> Option<Map> {
         })
         .collect();
     Some(Map {
-        place: Place::named("the OS_* environment variables"),
+        place: Place::named(SOURCE),
         entries,
     })
+}
+
+/// Horizon's `clouds.yaml` comes without the password. One from an openrc is for another cloud.
+pub(super) fn lone_password(variables: &Variables) -> Option<Node> {
+    node(variables, "OS_PASSWORD").filter(|_| get(variables, "OS_AUTH_URL").is_none())
 }

@@ -1,6 +1,6 @@
-use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fmt, iter};
 
 /// Credentials that are missing or unusable. The message never quotes a secret.
 #[derive(Debug, thiserror::Error)]
@@ -10,23 +10,44 @@ pub struct CredentialsError {
     problem: String,
 }
 
+impl CredentialsError {
+    /// If the fault is in [`super::Hints::clouds`], the keys that lead to it, and the problem.
+    pub fn in_values(&self) -> Option<(Vec<&str>, &str)> {
+        let is_in_values = matches!(*self.place.origin, Origin::Values(_));
+        is_in_values.then(|| (self.place.keys(), self.problem.as_str()))
+    }
+}
+
 /// Where a value was written: a file with line and key, or a variable.
 #[derive(Clone, Debug)]
 pub(super) struct Place {
     origin: Arc<Origin>,
     line: Option<usize>,
-    key: String,
+    key: Option<Arc<Key>>,
 }
 
 #[derive(Debug)]
 enum Origin {
     File(PathBuf),
+    /// With the cluster's directory.
+    Values(PathBuf),
     Named(String),
+}
+
+/// Keys share their parents, so a place costs the same at any depth.
+#[derive(Debug)]
+struct Key {
+    parent: Option<Arc<Key>>,
+    name: String,
 }
 
 impl Place {
     pub(super) fn file(path: &Path) -> Self {
         Self::of(Origin::File(path.to_owned()))
+    }
+
+    pub(super) fn values(dir: &Path) -> Self {
+        Self::of(Origin::Values(dir.to_owned()))
     }
 
     pub(super) fn named(name: &str) -> Self {
@@ -37,7 +58,7 @@ impl Place {
         Self {
             origin: Arc::new(origin),
             line: None,
-            key: String::new(),
+            key: None,
         }
     }
 
@@ -49,9 +70,9 @@ impl Place {
     }
 
     pub(super) fn child(&self, key: &str, line: usize) -> Self {
-        let separator = if self.key.is_empty() { "" } else { "." };
+        let (parent, name) = (self.key.clone(), key.to_owned());
         Self {
-            key: format!("{}{separator}{key}", self.key),
+            key: Some(Arc::new(Key { parent, name })),
             ..self.at_line(line)
         }
     }
@@ -59,16 +80,33 @@ impl Place {
     /// The line alone, for a key that may be a stray piece of a secret.
     pub(super) fn without_key(&self) -> Self {
         Self {
-            key: String::new(),
+            key: None,
             ..self.clone()
         }
+    }
+
+    fn keys(&self) -> Vec<&str> {
+        let keys = iter::successors(self.key.as_deref(), |key| key.parent.as_deref());
+        let mut names: Vec<_> = keys.map(|key| key.name.as_str()).collect();
+        names.reverse();
+        names
     }
 
     /// The folder that relative paths written here start from.
     pub(super) fn folder(&self) -> Option<&Path> {
         match &*self.origin {
             Origin::File(path) => path.parent(),
+            Origin::Values(dir) => Some(dir),
             Origin::Named(_) => None,
+        }
+    }
+
+    /// The file, without line or key.
+    pub(super) fn source(&self) -> String {
+        match &*self.origin {
+            Origin::File(path) => path.display().to_string(),
+            Origin::Values(_) => "`clouds` in the values".to_owned(),
+            Origin::Named(name) => name.clone(),
         }
     }
 
@@ -82,15 +120,13 @@ impl Place {
 
 impl fmt::Display for Place {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &*self.origin {
-            Origin::File(path) => write!(formatter, "{}", path.display())?,
-            Origin::Named(name) => formatter.write_str(name)?,
+        formatter.write_str(&self.source())?;
+        match (&*self.origin, self.line) {
+            (Origin::Values(_), _) | (_, None) => {}
+            (_, Some(line)) => write!(formatter, ":{line}")?,
         }
-        if let Some(line) = self.line {
-            write!(formatter, ":{line}")?;
-        }
-        if !self.key.is_empty() {
-            write!(formatter, ": {}", self.key)?;
+        if self.key.is_some() {
+            write!(formatter, ": {}", self.keys().join("."))?;
         }
         Ok(())
     }

@@ -1,99 +1,81 @@
-//! Finds the files, and the cloud in them.
+//! Finds the files.
 
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Read};
+use std::env;
 use std::path::{Path, PathBuf};
 
-use super::document::{self, Map, Node};
+use machinery::yaml;
+
+use super::clouds::Clouds;
+use super::document::{self, Node};
+use super::environment::{self, Variables};
 use super::error::{CredentialsError, Place};
-use super::{Search, environment};
+use super::{Hints, Search};
 
-const DEFAULT_CLOUD: &str = "openstack";
-const MAX_FILE_BYTES: u64 = 1 << 20;
-
-pub(super) struct Found {
-    pub(super) name: String,
-    pub(super) entry: Map,
-    pub(super) source: String,
-}
-
+/// `None` if an openrc's variables are to serve. `is_named` says that the user chose a cloud.
 pub(super) fn find(
     search: &Search<'_>,
-    preferred: Option<&str>,
-) -> Result<Found, CredentialsError> {
-    let wanted = search.cloud.filter(|name| !name.is_empty());
-    let wanted = wanted.or_else(|| environment::get(search.environment, "OS_CLOUD"));
-    let folders = standard_folders(search.environment);
-    let Some(path) = locate(search, "clouds", "OS_CLIENT_CONFIG_FILE", &folders) else {
-        return from_variables(search, wanted, &folders);
+    hints: &Hints<'_>,
+    is_named: bool,
+) -> Result<Option<Clouds>, CredentialsError> {
+    let mut folders = standard_folders(search.environment);
+    // As in openstacksdk, a sourced openrc comes before a file that merely lies around.
+    let has_openrc = environment::entry(search.environment).is_some();
+    let elsewhere = match has_openrc && !is_named {
+        true => &[][..],
+        false => &folders,
     };
-    let mut clouds = clouds_of(&load(&path)?)?;
-    let wanted = wanted.or(preferred.filter(|name| clouds.get(name).is_some()));
-
-    let beside = path.parent().map(Path::to_owned);
-    let folders: Vec<PathBuf> = beside.into_iter().chain(folders).collect();
-    let secure = match locate(search, "secure", "OS_CLIENT_SECURE_FILE", &folders) {
-        Some(path) => Some((secrets_of(&load(&path)?)?, path)),
-        None => None,
+    let listed = match hints.clouds {
+        Some(clouds) => {
+            let (text, place) = (clouds.to_string(), Place::values(search.dir));
+            Some(document::parse(&text, &place)?.map()?)
+        }
+        None => match locate(search, "clouds", "OS_CLIENT_CONFIG_FILE", elsewhere) {
+            Some(path) => Some(Clouds::listed_in(&load(&path)?)?),
+            None if has_openrc && !is_named => return Ok(None),
+            None => None,
+        },
     };
-    // A cloud that only secure.yaml has can be named, but is never the default.
-    if let (Some(name), Some((secrets, _))) = (wanted, &secure)
-        && let Some(entry) = secrets.get(name)
-    {
-        clouds
-            .entries
-            .entry(name.to_owned())
-            .or_insert_with(|| entry.clone());
-    }
 
-    let (name, mut entry) = choose(&clouds, wanted)?;
-    let mut source = format!("cloud {name} of {}", path.display());
-    if let Some((secrets, path)) = &secure
-        && let Some(secret) = secrets.get(&name)
-    {
-        entry.overlay(secret.map()?);
-        source = format!("{source} and {}", path.display());
+    let beside = listed.as_ref().and_then(|listed| listed.place.folder());
+    folders.splice(..0, beside.map(Path::to_owned));
+    let secure = locate(search, "secure", "OS_CLIENT_SECURE_FILE", &folders);
+    let secure = secure.map(|path| load(&path)).transpose()?;
+    let secure = secure.filter(|document| !document.is_empty());
+    let secure = secure.as_ref().map(Clouds::listed_in).transpose()?;
+    match (listed, secure) {
+        (Some(listed), secure) => Ok(Some(Clouds { listed, secure })),
+        (None, Some(listed)) => Ok(Some(Clouds {
+            listed,
+            secure: None,
+        })),
+        (None, None) => Err(not_found(search, &folders, has_openrc)),
     }
-    Ok(Found {
-        name,
-        entry,
-        source,
-    })
 }
 
-fn from_variables(
-    search: &Search<'_>,
-    wanted: Option<&str>,
-    folders: &[PathBuf],
-) -> Result<Found, CredentialsError> {
-    let Some(entry) = environment::entry(search.environment) else {
-        let folders: Vec<_> = folders
-            .iter()
-            .map(|path| path.display().to_string())
-            .collect();
-        return Err(Place::file(&search.dir.join("clouds.yaml")).error(format!(
-            "not found, so there are no OpenStack credentials. Put the file there or in one of \
-             {}; or set OS_CLIENT_CONFIG_FILE; or source an openrc file",
-            folders.join(", ")
-        )));
+fn not_found(search: &Search<'_>, folders: &[PathBuf], has_openrc: bool) -> CredentialsError {
+    let folders: Vec<_> = folders.iter().map(|it| it.to_string_lossy()).collect();
+    let otherwise = match has_openrc {
+        true => "name no cloud with --os-cloud or OS_CLOUD, to use the openrc's variables",
+        false => "source an openrc file",
     };
-    Ok(Found {
-        name: wanted.unwrap_or(DEFAULT_CLOUD).to_owned(),
-        entry,
-        source: "the OS_* environment variables".to_owned(),
-    })
+    Place::file(&search.dir.join("clouds.yaml")).error(format!(
+        "not found, so there are no OpenStack credentials. Put the file there or in one of {}; \
+         or set OS_CLIENT_CONFIG_FILE; or {otherwise}",
+        folders.join(", ")
+    ))
 }
 
-fn standard_folders(variables: &BTreeMap<String, String>) -> Vec<PathBuf> {
+fn standard_folders(variables: &Variables) -> Vec<PathBuf> {
     let under = |name, folder| Some(Path::new(environment::get(variables, name)?).join(folder));
-    let folders = [
+    let own = [
         Some(PathBuf::from(".")),
         under("XDG_CONFIG_HOME", "openstack"),
         under("HOME", ".config/openstack"),
-        Some(PathBuf::from("/etc/openstack")),
     ];
-    folders.into_iter().flatten().collect()
+    let site = environment::get(variables, "XDG_CONFIG_DIRS").unwrap_or("/etc/xdg");
+    let site = env::split_paths(site).chain([PathBuf::from("/etc")]);
+    let site = site.map(|folder| folder.join("openstack"));
+    own.into_iter().flatten().chain(site).collect()
 }
 
 /// A file that the variable names is taken even if absent, lest another cloud's be used.
@@ -109,53 +91,9 @@ fn locate(search: &Search<'_>, stem: &str, variable: &str, folders: &[PathBuf]) 
         .or_else(|| folders.iter().find_map(|folder| within(folder)))
 }
 
-pub(super) fn read_text(path: &Path) -> io::Result<String> {
-    let text = io::read_to_string(File::open(path)?.take(MAX_FILE_BYTES + 1))?;
-    if text.len() as u64 > MAX_FILE_BYTES {
-        return Err(io::Error::other("it is larger than 1 MiB"));
-    }
-    Ok(text)
-}
-
 fn load(path: &Path) -> Result<Node, CredentialsError> {
     let place = Place::file(path);
-    let text = read_text(path).map_err(|error| place.error(format!("cannot be read: {error}")))?;
+    let text = yaml::read_file(path);
+    let text = text.map_err(|error| place.error(format!("cannot be read: {error}")))?;
     document::parse(&text, &place)
-}
-
-pub(super) fn clouds_of(document: &Node) -> Result<Map, CredentialsError> {
-    match document.map()?.get("clouds") {
-        Some(clouds) => clouds.map(),
-        None => Err(document
-            .place
-            .error("has no cloud under a top-level `clouds:` key")),
-    }
-}
-
-fn secrets_of(document: &Node) -> Result<Map, CredentialsError> {
-    if document.is_empty() {
-        document.map()
-    } else {
-        clouds_of(document)
-    }
-}
-
-pub(super) fn choose(
-    clouds: &Map,
-    wanted: Option<&str>,
-) -> Result<(String, Map), CredentialsError> {
-    let names: Vec<&str> = clouds.entries.keys().map(String::as_str).collect();
-    let name = match (wanted, names.as_slice()) {
-        (Some(name), _) | (None, &[name]) => name,
-        (None, _) => DEFAULT_CLOUD,
-    };
-    if let Some(entry) = clouds.entries.get(name) {
-        return Ok((name.to_owned(), entry.map()?));
-    }
-    let list = names.join(", ");
-    Err(clouds.place.error(match wanted {
-        _ if names.is_empty() => "is empty".to_owned(),
-        Some(name) => format!("has no cloud named {name}, only: {list}"),
-        None => format!("has several clouds; choose one with --os-cloud or OS_CLOUD: {list}"),
-    }))
 }
