@@ -7,6 +7,8 @@ use crate::document::{self, Document};
 use crate::tree::Tree;
 use crate::{Fault, Origin};
 
+const AUTOSCALER_MINIMUM: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size";
+
 pub(crate) struct Cluster {
     pub(crate) document: Document,
     /// The OpenStackCluster or, with a class, its template.
@@ -119,7 +121,7 @@ impl Cluster {
             spec: class.patched(infrastructure, Role::Infrastructure, &[]),
             machines,
             version: topology.text_at("version").map(with_v),
-            has_workers: groups.iter().any(has_replicas),
+            has_workers: groups.iter().any(|group| has_replicas(group, "replicas")),
             machine_owners,
         })
     }
@@ -127,7 +129,7 @@ impl Cluster {
     fn count_machines(&mut self, document: &Document) {
         self.has_workers |= match document.kind.as_str() {
             "MachineDeployment" | "MachineSet" | "MachinePool" => {
-                document.tree.get("spec").is_some_and(has_replicas)
+                has_replicas(&document.tree, "spec.replicas")
             }
             "Machine" => true,
             "OpenStackMachine" => false,
@@ -193,8 +195,13 @@ fn referred<'a>(
 }
 
 /// An absent count means one, or the autoscaler's minimum.
-fn has_replicas(spec: &Tree) -> bool {
-    spec.integer_at("replicas") != Some(0)
+fn has_replicas(pool: &Tree, path: &str) -> bool {
+    let annotations = pool.get("metadata.annotations");
+    let minimum = annotations.and_then(|it| it.entry(AUTOSCALER_MINIMUM));
+    match pool.integer_at(path) {
+        Some(count) => count != 0,
+        None => minimum.is_none_or(|minimum| minimum.to_value() != "0"),
+    }
 }
 
 fn check_size(control_plane: &Document) -> Result<(), Fault> {

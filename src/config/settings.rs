@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::directory::Directory;
+use crate::machine_image::MachineImage;
 use crate::tree::Tree;
 use crate::{Error, Fault, Origin, fields, scalars};
 
@@ -20,7 +21,7 @@ pub(crate) struct Settings {
     pub(crate) namespace: Option<Named>,
     pub(crate) variables: BTreeMap<String, String>,
     pub(crate) addons: Option<Tree>,
-    pub(crate) machine_image: Option<crate::machine_image::MachineImage>,
+    pub(crate) machine_image: Option<MachineImage>,
     pub(crate) timeout: Option<Duration>,
 }
 
@@ -30,21 +31,16 @@ impl Settings {
             return Ok(Self::default());
         };
         fields::read(&source.document()?, |fields| {
-            fields.not_supported(&[
-                "images",
-                "jumpHost",
-                "machineImage",
-                "mirror",
-                "proxy",
-                "trustedCAs",
-            ]);
+            fields.not_supported(&["images", "jumpHost", "mirror", "proxy", "trustedCAs"]);
             crate::store::read(fields);
             Self {
                 name: fields.optional("name", named),
                 namespace: fields.optional("namespace", named),
                 variables: fields.optional("variables", variables).unwrap_or_default(),
                 addons: fields.optional("addons", scalars::map),
-                machine_image: None,
+                machine_image: fields.raw("machineImage").and_then(|tree| {
+                    fields.nested(tree, |fields| MachineImage::read(fields, &directory.path))
+                }),
                 timeout: fields.section("timeouts", |fields| fields.optional("up", timeout)),
             }
         })

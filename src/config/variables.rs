@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use machinery::yaml;
 
 use crate::directory::{self, Source};
+use crate::settings::Settings;
 use crate::tree::Tree;
-use crate::{Fault, Origin};
+use crate::{Fault, Origin, Request, identity};
 
 const MAX_NESTING: usize = 8;
 const SYNTAX: &str = "only ${NAME} and ${NAME} with :=, :-, =, %, %%, # or ## are substituted; \
@@ -37,6 +38,28 @@ impl Expanded {
 }
 
 impl Variables {
+    pub(crate) fn new(request: &Request, settings: &Settings) -> Self {
+        let mut variables = Self {
+            values: settings.variables.clone(),
+            unset: BTreeMap::new(),
+        };
+        variables.values.extend(request.environment.clone());
+        for (name, value) in identity::FILLED_IN {
+            variables.fill_in(name, value);
+        }
+        variables
+    }
+
+    /// Sets what the variable is unless the user has set it.
+    pub(crate) fn fill_in(&mut self, name: &str, value: &str) {
+        self.values.insert(format!("={name}"), value.to_owned());
+    }
+
+    /// A line for the plan.
+    pub(crate) fn note(&self) -> Option<String> {
+        None
+    }
+
     pub(crate) fn expand(&mut self, source: &Source) -> Result<Expanded, Fault> {
         let mut expanded = Expanded {
             origin: source.origin.clone(),
@@ -112,7 +135,8 @@ impl Variables {
             .into_iter()
             .find(|operator| !name.is_empty() && eat(rest, operator))
             .ok_or_else(|| origin.fault(SYNTAX))?;
-        let value = self.values.get(name).cloned();
+        let filled_in = self.values.get(&format!("={name}"));
+        let value = self.values.get(name).or(filled_in).cloned();
 
         if matches!(operator, ":=" | ":-" | "=") {
             let value = value.filter(|value| !value.is_empty());

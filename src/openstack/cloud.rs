@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use jiff::Timestamp;
-use reqwest::Method;
-use reqwest::header::{HeaderMap, HeaderValue};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::{Body, Method};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -201,6 +201,18 @@ impl Cloud {
         }
     }
 
+    /// Sends the request once, with a stream for its body.
+    pub(crate) async fn send_data(
+        &self,
+        request: &Request,
+        body: Body,
+        length: Option<u64>,
+    ) -> Result<(), Error> {
+        let headers = headers(request, &*self.0.token.lock().await);
+        let transport = &self.0.transport;
+        transport.send_data(request, headers, body, length).await
+    }
+
     /// Calls that fail together share one new token.
     async fn renew(&self, expired: &HeaderValue) -> Result<HeaderValue, Error> {
         let mut token = self.0.token.lock().await;
@@ -260,6 +272,10 @@ fn headers(request: &Request, token: &HeaderValue) -> HeaderMap {
     };
     if let Some(version) = version {
         headers.insert(name, HeaderValue::from_static(version));
+    }
+    if (request.service, &request.method) == (Service::Image, &Method::PATCH) {
+        let patch = HeaderValue::from_static("application/openstack-images-v2.1-json-patch");
+        headers.insert(CONTENT_TYPE, patch);
     }
     headers
 }

@@ -154,7 +154,9 @@ impl Cloud {
         target: &Target,
         failures: &HashMap<String, String>,
     ) -> Result<Inventory, Error> {
-        let mut project = self.project(&ResourceKind::ALL).await?;
+        let (project, images) = (self.project(&ResourceKind::ALL), self.images_of(&target.id));
+        let (mut project, images) = try_join(project, images).await?;
+        project.add(images);
         let unlisted = self.unlisted(&project, target).await?;
         project.add(unlisted);
         Ok(Planner::new(&project, target).inventory(failures))

@@ -30,9 +30,11 @@ pub enum ResourceKind {
     Volume,
     Snapshot,
     Backup,
+    Image,
 }
 
 impl ResourceKind {
+    /// Images outlive their installation, and are listed apart.
     pub(crate) const ALL: [Self; 12] = [
         Self::Server,
         Self::LoadBalancer,
@@ -64,6 +66,7 @@ impl ResourceKind {
             Self::Server => Service::Compute,
             Self::LoadBalancer => Service::LoadBalancer,
             Self::Volume | Self::Snapshot | Self::Backup => Service::Volume,
+            Self::Image => Service::Image,
             _ => Service::Network,
         }
     }
@@ -83,6 +86,7 @@ impl ResourceKind {
             Self::Volume => ("volumes", "volume"),
             Self::Snapshot => ("snapshots", "snapshot"),
             Self::Backup => ("backups", "backup"),
+            Self::Image => ("images", "image"),
         }
     }
 }
@@ -102,6 +106,7 @@ impl fmt::Display for ResourceKind {
             Self::Volume => "volume",
             Self::Snapshot => "snapshot",
             Self::Backup => "backup",
+            Self::Image => "image",
         })
     }
 }

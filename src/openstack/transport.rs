@@ -1,5 +1,6 @@
 //! HTTP: trust, time-outs, retries, and failures put into words.
 
+mod data;
 mod retry;
 
 use std::error::Error as StdError;
@@ -9,16 +10,18 @@ use std::{io, iter};
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
 use reqwest::header::{ACCEPT, DATE, HeaderMap, HeaderName, RETRY_AFTER};
-use reqwest::{Certificate, Client, Method, redirect};
+use reqwest::{Certificate, Client, Method, RequestBuilder, redirect};
 use rustls::CertificateError;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::Semaphore;
 use url::{Host, Url};
 
+pub(crate) use self::data::download;
 pub(crate) use self::retry::{Retries, Setback};
 use crate::{Credentials, Error, Service};
 
+const USER_AGENT: &str = concat!("capo-boot/", env!("CARGO_PKG_VERSION"));
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 const CONCURRENT_REQUESTS: usize = 16;
@@ -89,6 +92,19 @@ impl Request {
 }
 
 impl Reply {
+    async fn to(request: RequestBuilder) -> reqwest::Result<Self> {
+        let response = request.send().await?;
+        Ok(Self {
+            status: response.status().as_u16(),
+            headers: response.headers().clone(),
+            body: response.bytes().await?.into(),
+        })
+    }
+
+    fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
     /// When it was sent by the cloud's clock, rounded down to a second.
     pub(crate) fn date(&self) -> Option<Timestamp> {
         self.time(DATE)
@@ -118,7 +134,7 @@ impl Transport {
         let _ = rustls::crypto::ring::default_provider().install_default();
         let failed = |error: reqwest::Error| Error::Client(root_cause(&error));
         let mut builder = Client::builder()
-            .user_agent(concat!("capo-boot/", env!("CARGO_PKG_VERSION")))
+            .user_agent(USER_AGENT)
             .connect_timeout(CONNECT_TIMEOUT)
             .timeout(REQUEST_TIMEOUT)
             // A redirect would carry the password or the token to wherever it points.
@@ -147,7 +163,7 @@ impl Transport {
         let mut retries = Retries::new();
         loop {
             let (error, setback, pause) = match self.send_once(request, headers).await {
-                Ok(reply) if (200..300).contains(&reply.status) => return Ok(reply),
+                Ok(reply) if reply.is_success() => return Ok(reply),
                 Ok(reply) => {
                     let pause = reply.retry_after();
                     let setback = Setback::of_status(reply.status, pause.is_some());
@@ -179,16 +195,8 @@ impl Transport {
         if let Some(body) = &request.body {
             builder = builder.json(body);
         }
-        let response = builder
-            .header(ACCEPT, "application/json")
-            .headers(headers.clone())
-            .send()
-            .await?;
-        Ok(Reply {
-            status: response.status().as_u16(),
-            headers: response.headers().clone(),
-            body: response.bytes().await?.into(),
-        })
+        let builder = builder.header(ACCEPT, "application/json");
+        Reply::to(builder.headers(headers.clone())).await
     }
 }
 
@@ -282,7 +290,7 @@ fn advice_on_certificate(reason: &CertificateError) -> &'static str {
     }
 }
 
-fn root_cause(error: &reqwest::Error) -> String {
+pub(crate) fn root_cause(error: &reqwest::Error) -> String {
     causes(error)
         .last()
         .map(ToString::to_string)

@@ -4,17 +4,20 @@ use std::collections::BTreeSet;
 
 use super::planner::Planner;
 use crate::ResourceKind::{
-    Backup, FloatingIp, LoadBalancer, Network, Port, Router, SecurityGroup, Server, Snapshot,
-    Subnet, Volume,
+    Backup, FloatingIp, Image, LoadBalancer, Network, Port, Router, SecurityGroup, Server,
+    Snapshot, Subnet, Volume,
 };
 use crate::item::Item;
-use crate::mark;
+use crate::{image, mark};
 
 /// The property by which users of the `openstack-cluster` chart protect a volume.
 const KEEP_PROPERTY: &str = "janitor.capi.azimuth-cloud.com/keep";
 
 impl<'a> Planner<'a> {
     pub(super) fn reason_to_keep(&self, item: &Item) -> Option<String> {
+        if item.kind == Image && !image::is_unfinished(item) {
+            return Some("`up` uploaded it, and other clusters may use it".to_owned());
+        }
         if !matches!(item.kind, Volume | Snapshot | Backup) {
             return None;
         }

@@ -82,7 +82,7 @@ impl Removal<'_> {
             true => self.force(item).await?,
             false => self.insist(&request).await?,
         }
-        if item.kind.service() == Service::Network {
+        if matches!(item.kind.service(), Service::Network | Service::Image) {
             return Ok(());
         }
 

@@ -1,0 +1,219 @@
+//! Reads an image from a file or a URL, a piece at a time, and checks its digest on the way.
+
+use std::path::{Path, PathBuf};
+use std::pin::Pin;
+use std::{fmt, io, mem};
+
+use futures::{TryStreamExt, stream};
+use reqwest::Body;
+use sha2::{Digest as _, Sha256, Sha512};
+use tokio::fs::{self, File};
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::sync::mpsc;
+use tokio_util::io::StreamReader;
+use url::{Position, Url};
+
+use super::{ImageError, Transfer, Upload};
+use crate::transport;
+
+const PIECE_BYTES: usize = 1 << 20;
+
+const DISK_FORMATS: [(&[u8], &str); 4] = [
+    (b"QFI\xfb", "qcow2"),
+    (b"KDMV", "vmdk"),
+    (b"vhdxfile", "vhdx"),
+    (b"conectix", "vhd"),
+];
+/// Glance would take these for raw disks, which then do not boot.
+const PACKERS: [(&[u8], &str); 5] = [
+    (b"\x1f\x8b\x08", "gzip"),
+    (b"\xfd7zXZ\0", "xz"),
+    (b"BZh", "bzip2"),
+    (b"\x28\xb5\x2f\xfd", "zstd"),
+    (b"PK\x03\x04", "zip"),
+];
+
+/// It is shown without a URL's password or query, which may be a signature.
+#[derive(Clone)]
+pub enum Source {
+    File(PathBuf),
+    Url(Url),
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File(path) => path.display().fmt(formatter),
+            Self::Url(url) => {
+                let place = &url[Position::BeforeHost..Position::AfterPath];
+                write!(formatter, "{}://{place}", url.scheme())
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
+
+type Data = Pin<Box<dyn AsyncRead + Send>>;
+
+impl Source {
+    /// With the length, if it is known.
+    async fn open(&self, ca_pem: Option<&str>) -> Result<(Data, Option<u64>), ImageError> {
+        let url = match self {
+            Self::File(path) => return open_file(path).await.map_err(|it| self.unusable(it)),
+            Self::Url(url) => url,
+        };
+        let response = transport::download(url, ca_pem).await;
+        let response = response.map_err(|cause| self.unavailable(cause))?;
+        let (status, length) = (response.status(), response.content_length());
+        let refusal = format!("the server answered {status}");
+        match status.as_u16() {
+            200 => {
+                let pieces = response.bytes_stream();
+                let pieces = pieces
+                    .map_err(|error| io::Error::other(transport::root_cause(&error.without_url())));
+                Ok((Box::pin(StreamReader::new(pieces)), length))
+            }
+            408 | 429 | 500.. => Err(self.unavailable(refusal)),
+            _ => Err(self.unusable(refusal)),
+        }
+    }
+
+    fn unusable(&self, problem: impl ToString) -> ImageError {
+        let (place, problem) = (self.to_string(), problem.to_string());
+        ImageError::Unusable { place, problem }
+    }
+
+    fn unavailable(&self, cause: impl ToString) -> ImageError {
+        let (place, cause) = (self.to_string(), cause.to_string());
+        ImageError::Unavailable { place, cause }
+    }
+}
+
+async fn open_file(path: &Path) -> io::Result<(Data, Option<u64>)> {
+    let metadata = fs::metadata(path).await?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is no regular file"));
+    }
+    Ok((Box::pin(File::open(path).await?), Some(metadata.len())))
+}
+
+pub(super) struct Digest {
+    pub(super) size: u64,
+    pub(super) sha256: String,
+    pub(super) sha512: String,
+}
+
+pub(super) struct Reader<'a> {
+    upload: &'a Upload<'a>,
+    data: Data,
+    transfer: Transfer,
+    hashers: (Sha256, Sha512),
+    /// Read, and not yet passed on.
+    held: Vec<u8>,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) async fn open(upload: &'a Upload<'a>, is_upload: bool) -> Result<Self, ImageError> {
+        let source = &upload.content.source;
+        let (data, total) = source.open(upload.ca_pem).await?;
+        let mut reader = Self {
+            upload,
+            data,
+            transfer: Transfer {
+                is_upload,
+                bytes: 0,
+                total,
+            },
+            hashers: (Sha256::new(), Sha512::new()),
+            held: Vec::new(),
+        };
+        let first = reader.piece().await?;
+        reader.held = first.ok_or_else(|| source.unusable("it is empty"))?;
+        Ok(reader)
+    }
+
+    pub(super) fn length(&self) -> Option<u64> {
+        self.transfer.total
+    }
+
+    pub(super) fn disk_format(&self) -> Result<&'static str, ImageError> {
+        let among = |signs: &[(&[u8], &'static str)]| {
+            let found = signs.iter().find(|(sign, _)| self.held.starts_with(sign));
+            found.map(|(_, name)| *name)
+        };
+        match among(&PACKERS) {
+            Some(packer) => Err(self.upload.content.source.unusable(format!(
+                "it is packed with {packer}; unpack it, and name that file and its SHA-256"
+            ))),
+            None => Ok(among(&DISK_FORMATS).unwrap_or("raw")),
+        }
+    }
+
+    /// Reads to the end.
+    pub(super) async fn digest(mut self) -> Result<Digest, ImageError> {
+        while self.piece().await?.is_some() {}
+        self.verify()
+    }
+
+    /// The body, and what feeds it. The last piece is passed on only if the digest is right.
+    pub(super) fn into_body(
+        mut self,
+    ) -> (Body, impl Future<Output = Result<Digest, ImageError>> + 'a) {
+        let (sender, receiver) = mpsc::channel::<Option<Vec<u8>>>(1);
+        // A feeder that just stops must not pass for the end of the image.
+        let pieces = stream::try_unfold(receiver, async |mut receiver| {
+            let piece = receiver.recv().await.ok_or(io::ErrorKind::UnexpectedEof)?;
+            io::Result::Ok(piece.map(|piece| (piece, receiver)))
+        });
+        // If the request has ended, its own result says why.
+        let feed = async move {
+            while let Some(next) = self.piece().await? {
+                let _ = sender.send(Some(mem::replace(&mut self.held, next))).await;
+            }
+            let last = mem::take(&mut self.held);
+            let digest = self.verify()?;
+            let _ = sender.send(Some(last)).await;
+            let _ = sender.send(None).await;
+            Ok(digest)
+        };
+        (Body::wrap_stream(pieces), feed)
+    }
+
+    async fn piece(&mut self) -> Result<Option<Vec<u8>>, ImageError> {
+        let mut piece = Vec::with_capacity(PIECE_BYTES);
+        let mut limited = (&mut self.data).take(PIECE_BYTES as u64);
+        let read = limited.read_to_end(&mut piece).await;
+        read.map_err(|error| self.upload.content.source.unavailable(error))?;
+        self.hashers.0.update(&piece);
+        self.hashers.1.update(&piece);
+        self.transfer.bytes += piece.len() as u64;
+        (self.upload.report)(self.transfer);
+        Ok(Some(piece).filter(|piece| !piece.is_empty()))
+    }
+
+    fn verify(self) -> Result<Digest, ImageError> {
+        let content = self.upload.content;
+        let digest = Digest {
+            size: self.transfer.bytes,
+            sha256: hex(&self.hashers.0.finalize()),
+            sha512: hex(&self.hashers.1.finalize()),
+        };
+        if digest.sha256 != content.sha256 {
+            return Err(ImageError::WrongDigest {
+                place: content.source.to_string(),
+                found: digest.sha256,
+                expected: content.sha256.clone(),
+            });
+        }
+        Ok(digest)
+    }
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
