@@ -1,5 +1,6 @@
 # The defaults under a cluster's values. The keys are those of the openstack-cluster chart.
 projectPrefix: capi.stackhpc.com
+osDistro: ubuntu
 
 kubeNetwork:
   pods:
@@ -9,11 +10,35 @@ kubeNetwork:
   serviceDomain: cluster.local
 
 clusterNetworking:
+  disableExternalNetwork: false
+  manageSecurityGroups: true
+  allowAllInClusterTraffic: true
   internalNetwork:
     nodeCidr: 192.168.3.0/24
 
 apiServer:
+  enableLoadBalancer: true
+  associateFloatingIP: true
+  port: 6443
   logLevel: 2
+
+oidc:
+  usernameClaim: sub
+  usernamePrefix: "oidc:"
+  groupsClaim: groups
+  groupsPrefix: "oidc:"
+  signingAlgs: RS256
+
+authWebhook: none
+azimuthAuthorizationWebhook:
+  webhookVersion: v1
+  timeout: 10s
+  failurePolicy: Deny
+  tls: {enabled: true}
+  filteredNamespaces: [kube-system, openstack-system]
+  additionalAuthorizers:
+    - {type: Node, name: node}
+    - {type: RBAC, name: rbac}
 
 etcd:
   dataDir: /var/lib/etcd
@@ -23,11 +48,11 @@ etcd:
     election-timeout: "5000"
     quota-backend-bytes: "4294967296"
     listen-metrics-urls: http://0.0.0.0:2381
+  encryption: {enabled: false, provider: secretbox, resources: [secrets]}
 
 controlPlane:
   machineCount: 3
-  # Replace a machine this long before its certificates expire, since nothing else renews them.
-  certificatesExpiryDays: 60
+  omitFailureDomain: true
   nodeDrainTimeout: 5m
   nodeVolumeDetachTimeout: 5m
   nodeDeletionTimeout: 5m

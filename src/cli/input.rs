@@ -6,27 +6,48 @@ use std::path::PathBuf;
 pub(super) struct Input {
     /// The directory that holds cluster.yaml
     dir: PathBuf,
-    /// More values, merged over cluster.yaml as Helm does; may be repeated
-    #[arg(short = 'f', long = "values", value_name = "FILE")]
-    values_files: Vec<PathBuf>,
-    /// The cluster's name [default: the directory's]
-    #[arg(long)]
-    name: Option<String>,
+    #[command(flatten)]
+    overrides: Overrides,
     /// The entry of clouds.yaml to use [default: $OS_CLOUD]
     #[arg(long, value_name = "NAME")]
     os_cloud: Option<String>,
 }
 
-impl From<Input> for config::Request {
-    fn from(input: Input) -> Self {
-        Self {
-            dir: input.dir,
-            values_files: input.values_files,
-            name: input.name,
-            cloud: input.os_cloud,
+/// What the command line says over the directory's files.
+#[derive(Clone, clap::Args)]
+pub(super) struct Overrides {
+    /// More values, merged over cluster.yaml as Helm does; may be repeated
+    #[arg(short = 'f', long = "values", value_name = "FILE")]
+    values_files: Vec<PathBuf>,
+    /// Set values over the files, in Helm's syntax: a.b=1,list[0].c=x; may be repeated
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    assignments: Vec<String>,
+    /// Like --set, but every value is text
+    #[arg(long = "set-string", value_name = "KEY=TEXT")]
+    text_assignments: Vec<String>,
+    /// The cluster's name [default: the directory's]
+    #[arg(long)]
+    name: Option<String>,
+}
+
+impl Overrides {
+    pub(super) fn request(self, dir: PathBuf, cloud: Option<String>) -> config::Request {
+        config::Request {
+            dir,
+            values_files: self.values_files,
+            assignments: self.assignments,
+            text_assignments: self.text_assignments,
+            name: self.name,
+            cloud,
             environment: environment(),
             credentials: None,
         }
+    }
+}
+
+impl From<Input> for config::Request {
+    fn from(input: Input) -> Self {
+        input.overrides.request(input.dir, input.os_cloud)
     }
 }
 

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::{fmt, io};
 
+use serde_json::Value;
+
 use crate::Origin;
 
 /// How many faults one error shows.
@@ -24,16 +26,20 @@ pub enum Error {
 pub struct Fault {
     pub origin: Origin,
     pub message: String,
+    /// For a value of the wrong type, the JSON Schema of a right one.
+    pub(crate) wanted: Option<Box<Value>>,
+}
+
+impl Fault {
+    pub(crate) fn wanting(self, schema: Value) -> Self {
+        let wanted = Some(Box::new(schema));
+        Self { wanted, ..self }
+    }
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let key = self.origin.key();
-        if key.segments().is_empty() {
-            write!(f, "{}: {}", self.origin, self.message)
-        } else {
-            write!(f, "{}: {key}: {}", self.origin, self.message)
-        }
+        write!(f, "{}: {}", self.origin.with_key(), self.message)
     }
 }
 

@@ -2,8 +2,11 @@
 //!
 //! Reading goes on after a fault, with a default in the value's place, so that one run reports all.
 
+pub(crate) mod schema;
+
 use serde_json::Value;
 
+use self::schema::Properties;
 use crate::tree::Tree;
 use crate::{Error, Fault, Origin, error, scalars};
 
@@ -12,26 +15,62 @@ pub(crate) const NOT_SUPPORTED: &str = "not supported by this version of capo-bo
 pub(crate) struct Fields<'a> {
     tree: &'a Tree,
     known: Vec<&'static str>,
-    faults: &'a mut Vec<Fault>,
+    findings: &'a mut Findings,
+    /// Present while the reader is run only to learn which keys it takes.
+    properties: Option<Properties>,
 }
 
-/// Reads the map `tree` with `reader`.
+#[derive(Default)]
+struct Findings {
+    faults: Vec<Fault>,
+    warnings: Vec<String>,
+}
+
+/// Reads the map `tree` with a `reader` that gives no warnings.
 pub(crate) fn read<T>(tree: &Tree, reader: impl FnOnce(&mut Fields) -> T) -> Result<T, Error> {
-    let mut faults = Vec::new();
-    let result = read_into(tree, &mut faults, reader);
-    error::report(faults).map(|()| result)
+    read_noting(tree, &mut Vec::new(), reader)
 }
 
-fn read_into<T>(tree: &Tree, faults: &mut Vec<Fault>, reader: impl FnOnce(&mut Fields) -> T) -> T {
-    if tree.map().is_none() {
-        faults.push(tree.fault("must be a map of keys"));
-        return read_into(&Tree::empty_map(&tree.origin), &mut Vec::new(), reader);
+/// Reads the map `tree` with `reader`, and adds its warnings to `notes`.
+pub(crate) fn read_noting<T>(
+    tree: &Tree,
+    notes: &mut Vec<String>,
+    reader: impl FnOnce(&mut Fields) -> T,
+) -> Result<T, Error> {
+    let mut findings = Findings::default();
+    let result = read_into(tree, &mut findings, reader);
+    notes.extend(findings.warnings);
+    error::report(findings.faults).map(|()| result)
+}
+
+/// A reader that gives no warnings, as a parser. Of its faults it gives the last, which is any
+/// unknown key, since that mostly explains the others.
+pub(crate) fn record<T>(reader: impl Fn(&mut Fields) -> T) -> impl Fn(&Tree) -> Result<T, Fault> {
+    move |tree| {
+        let mut findings = Findings::default();
+        let result = read_into(&map_for(&reader)(tree)?, &mut findings, &reader);
+        findings.faults.pop().map_or(Ok(result), Err)
     }
-    let known = Vec::new();
+}
+
+/// A parser of a map that `reader` will read later.
+pub(crate) fn map_for<T>(
+    reader: impl Fn(&mut Fields) -> T,
+) -> impl Fn(&Tree) -> Result<Tree, Fault> {
+    move |tree| scalars::map(tree).map_err(|fault| fault.wanting(schema::describe(&reader).1))
+}
+
+fn read_into<T>(tree: &Tree, findings: &mut Findings, reader: impl FnOnce(&mut Fields) -> T) -> T {
+    if tree.map().is_none() {
+        findings.faults.push(tree.fault("must be a map of keys"));
+        let empty = Tree::empty_map(&tree.origin);
+        return read_into(&empty, &mut Findings::default(), reader);
+    }
     let mut fields = Fields {
         tree,
-        known,
-        faults,
+        known: Vec::new(),
+        findings,
+        properties: None,
     };
     let result = reader(&mut fields);
     for (key, entry) in tree.entries() {
@@ -63,12 +102,35 @@ impl<'a> Fields<'a> {
     }
 
     pub(crate) fn refuse(&mut self, fault: Fault) {
-        self.faults.push(fault);
+        self.findings.faults.push(fault);
+    }
+
+    pub(crate) fn warn(&mut self, fault: Fault) {
+        let warning = fault.origin.warning(fault.message);
+        self.findings.warnings.push(warning);
+    }
+
+    /// Warns of those of the keys that the user has set: each "has no effect `reason`".
+    pub(crate) fn moot(&mut self, keys: &[&str], reason: &str) {
+        let tree = self.tree;
+        for entry in keys.iter().filter_map(|key| tree.entry(key)) {
+            if entry.origin.is_written_by_user() && !entry.is_empty() {
+                self.warn(entry.fault(format!("has no effect {reason}")));
+            }
+        }
+    }
+
+    /// Whether the key is `""`, which `raw` does not tell from a missing one.
+    pub(crate) fn is_blank(&self, key: &str) -> bool {
+        self.tree.entry(key).is_some_and(Tree::is_empty)
     }
 
     /// The key's value, unless it is null or empty text.
     pub(crate) fn raw(&mut self, key: &'static str) -> Option<&'a Tree> {
         self.known.push(key);
+        if let Some(properties) = &mut self.properties {
+            properties.name(key);
+        }
         let entry = self.tree.entry(key);
         entry.filter(|tree| tree.scalar().is_none() || !tree.is_empty())
     }
@@ -78,6 +140,10 @@ impl<'a> Fields<'a> {
         key: &'static str,
         parse: impl FnOnce(&Tree) -> Result<T, Fault>,
     ) -> Option<T> {
+        if let Some(properties) = &mut self.properties {
+            properties.define(key, schema::of(parse));
+            return None;
+        }
         let parsed = parse(self.raw(key)?);
         parsed.map_err(|fault| self.refuse(fault)).ok()
     }
@@ -125,14 +191,30 @@ impl<'a> Fields<'a> {
         key: &'static str,
         reader: impl FnOnce(&mut Fields) -> T,
     ) -> T {
+        if let Some(properties) = &mut self.properties {
+            let (result, schema) = schema::describe(reader);
+            properties.define(key, schema);
+            return result;
+        }
         let empty = Tree::empty_map(&self.origin().field(key));
         let section = self.raw(key).unwrap_or(&empty);
         self.nested(section, reader)
     }
 
+    /// Reads each map of the list under `key`.
+    pub(crate) fn each<T>(
+        &mut self,
+        key: &'static str,
+        reader: impl Fn(&mut Fields) -> T,
+    ) -> Vec<T> {
+        let items = self.optional(key, scalars::list_of(map_for(&reader)));
+        let items = items.iter().flatten();
+        items.map(|item| self.nested(item, &reader)).collect()
+    }
+
     /// Reads another map, with its faults added to these.
     pub(crate) fn nested<T>(&mut self, tree: &Tree, reader: impl FnOnce(&mut Fields) -> T) -> T {
-        read_into(tree, self.faults, reader)
+        read_into(tree, self.findings, reader)
     }
 
     pub(crate) fn list(&mut self, key: &'static str) -> Vec<Tree> {

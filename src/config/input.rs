@@ -1,17 +1,16 @@
 //! Turns `cluster.yaml` and `manifests/` into the documents of one cluster in one namespace.
 
-use std::collections::BTreeMap;
-
 use crate::directory::{Directory, Source};
 use crate::document::{self, Document};
 use crate::fields::NOT_SUPPORTED;
 use crate::settings::{Named, Settings};
-use crate::tree::{Lists, Tree};
+use crate::tree::Tree;
 use crate::variables::{Expanded, Variables};
-use crate::{Error, Fault, Origin, Request, error, identity, scalars, values};
+use crate::{Error, Fault, Origin, Request, error, scalars, values};
 
 const DEFAULT_NAMESPACE: &str = "default";
 
+#[derive(Default)]
 pub(crate) struct Input {
     pub(crate) is_values: bool,
     pub(crate) name: String,
@@ -19,6 +18,12 @@ pub(crate) struct Input {
     pub(crate) documents: Vec<Document>,
     /// The `addons` key of the values.
     pub(crate) addons: Option<Tree>,
+    /// The `autoscaler` key of the values.
+    pub(crate) autoscaler: Option<Tree>,
+    /// Where the values ask for `authWebhook: k8s-keystone-auth`.
+    pub(crate) keystone_webhook: Option<Origin>,
+    pub(crate) credentials: values::Credentials,
+    etcd_key: Option<values::etcd_key::Demand>,
 }
 
 impl Input {
@@ -30,16 +35,15 @@ impl Input {
     ) -> Result<Self, Error> {
         let source = cluster_file(directory)?;
         let wishes = Wishes::new(directory, request, settings)?;
-        let mut variables = wishes.variables(request, settings);
+        let mut variables = Variables::new(request, settings);
+        variables.fill_in("NAMESPACE", wishes.default_namespace());
+        if let Ok(name) = &wishes.default_name {
+            variables.fill_in("CLUSTER_NAME", name);
+        }
         let extras = directory.folder("manifests", notes)?;
 
         let mut input = if holds_manifests(&source) {
-            if let Some(path) = request.values_files.first() {
-                let origin = Origin::file(&path.to_string_lossy());
-                return Err(origin
-                    .fault("-f adds values, but cluster.yaml holds manifests")
-                    .into());
-            }
+            values::sources::refuse_any(request)?;
             notes.insert(0, "cluster.yaml holds Cluster API manifests".to_owned());
             let expanded = variables.expand(&source)?;
             if !variables.unset.is_empty() {
@@ -52,7 +56,7 @@ impl Input {
                 0,
                 "cluster.yaml holds values of the openstack-cluster chart".to_owned(),
             );
-            Self::from_values(&source, request, &wishes, notes)?
+            Self::from_values(&source, request, settings, &wishes, notes)?
         };
 
         // Where cluster.yaml spells these out, manifests/ follows it.
@@ -60,16 +64,19 @@ impl Input {
             ("CLUSTER_NAME", &input.name),
             ("NAMESPACE", &input.namespace),
         ] {
-            let is_set = |values: &BTreeMap<_, _>| values.contains_key(variable);
             let is_used = !input.is_values && source.text.contains(&format!("${{{variable}"));
-            if !is_used && !is_set(&request.environment) && !is_set(&settings.variables) {
-                variables.values.insert(variable.to_owned(), value.clone());
+            if !is_used {
+                variables.fill_in(variable, value);
             }
         }
         for expanded in expand_all(&extras, &mut variables, &wishes)? {
             input
                 .documents
                 .extend(Document::all(expanded.documents()?)?);
+        }
+        notes.extend(variables.note());
+        if let Some(demand) = input.etcd_key.take() {
+            demand.meet(&mut input.documents)?;
         }
         input.place_in_namespace()?;
         Ok(input)
@@ -78,13 +85,13 @@ impl Input {
     fn from_values(
         source: &Source,
         request: &Request,
+        settings: &Settings,
         wishes: &Wishes,
         notes: &mut Vec<String>,
     ) -> Result<Self, Error> {
-        let mut merged = scalars::map(&source.document()?)?;
-        for path in &request.values_files {
-            let file = Source::read(path, &path.to_string_lossy())?;
-            merged.merge(scalars::map(&file.document()?)?, Lists::Replace);
+        let mut merged = values::sources::merge(source, request, notes)?;
+        if let Some(image) = &settings.machine_image {
+            image.offer_to(&mut merged);
         }
         let name = wishes.default_name.clone()?;
         let rendered = values::render(merged, &name, &source.origin, notes)?;
@@ -94,6 +101,10 @@ impl Input {
             namespace: wishes.default_namespace().to_owned(),
             documents: rendered.documents,
             addons: rendered.addons,
+            autoscaler: rendered.autoscaler,
+            keystone_webhook: rendered.keystone_webhook,
+            credentials: rendered.credentials,
+            etcd_key: rendered.etcd_key,
         })
     }
 
@@ -123,7 +134,7 @@ impl Input {
             name: agreed("metadata.name", &wishes.name)?.unwrap_or_default(),
             namespace: namespace.unwrap_or_else(|| wishes.default_namespace().to_owned()),
             documents,
-            addons: None,
+            ..Self::default()
         })
     }
 
@@ -189,22 +200,6 @@ impl Wishes {
         self.namespace
             .as_ref()
             .map_or(DEFAULT_NAMESPACE, |wish| &wish.name)
-    }
-
-    fn variables(&self, request: &Request, settings: &Settings) -> Variables {
-        let name = self.default_name.as_deref().ok();
-        let mut values: BTreeMap<String, String> = identity::FILLED_IN
-            .into_iter()
-            .chain([("NAMESPACE", self.default_namespace())])
-            .chain(name.map(|name| ("CLUSTER_NAME", name)))
-            .map(|(variable, value)| (variable.to_owned(), value.to_owned()))
-            .collect();
-        values.extend(settings.variables.clone());
-        values.extend(request.environment.clone());
-        Variables {
-            values,
-            unset: BTreeMap::new(),
-        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! What capo-boot adds to the user's objects: the ID, floating IPs, and what the CNI needs.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use crate::Fault;
@@ -13,6 +15,9 @@ const PODS: &str = "spec.clusterNetwork.pods.cidrBlocks";
 const RULES: &str = "managedSecurityGroups.allNodesSecurityGroupRules";
 const API_ADDRESS: &str = "apiServerFloatingIP";
 const BASTION_ADDRESS: &str = "bastion.floatingIP";
+const SKIPPED_PHASES: &str = "spec.kubeadmConfigSpec.initConfiguration.skipPhases";
+const KUBE_PROXY_PHASE: &str = "addon/kube-proxy";
+const FLAVOR: &str = "spec.template.spec.flavor";
 
 /// The variables that carry one cluster's values through a ClusterClass that others may share.
 const ID_VARIABLE: &str = "capoBootID";
@@ -25,6 +30,8 @@ pub struct Installation {
     pub id: String,
     pub api_floating_ip: Option<String>,
     pub bastion_floating_ip: Option<String>,
+    /// Those of the plan's flavors that the cloud knows as IDs and not as names.
+    pub flavor_ids: BTreeSet<String>,
 }
 
 impl Installation {
@@ -34,6 +41,7 @@ impl Installation {
             id: "capo-boot-id-to-be-minted".to_owned(),
             api_floating_ip: None,
             bastion_floating_ip: None,
+            flavor_ids: BTreeSet::new(),
         }
     }
 }
@@ -50,6 +58,7 @@ pub(crate) struct Additions {
     pub(crate) floating_ips: FloatingIpNeeds,
     pod_network: Option<String>,
     security_rules: Vec<Value>,
+    skips_kube_proxy: bool,
     infrastructure: Document,
     class_name: Option<String>,
     has_rules: bool,
@@ -81,6 +90,7 @@ impl Additions {
         Ok(Self {
             floating_ips: floating_ips(cluster, notes),
             pod_network: needs.pod_network,
+            skips_kube_proxy: needs.skips_kube_proxy,
             security_rules: missing_rules(cluster, needs.security_rules, notes),
             infrastructure: cluster.infrastructure.clone(),
             class_name: cluster.class.as_ref().map(|class| class.name.clone()),
@@ -102,13 +112,7 @@ impl Additions {
         let tree = &mut document.tree;
         match document.kind.as_str() {
             "OpenStackCluster" if document.name == self.infrastructure.name => {
-                if !tree
-                    .items_at("spec.tags")
-                    .iter()
-                    .any(|tag| tag.to_value() == id)
-                {
-                    tree.append("spec.tags", id);
-                }
+                include(tree, "spec.tags", id);
                 for (path, address) in [(API_ADDRESS, api), (BASTION_ADDRESS, bastion)] {
                     if let Some(address) = address {
                         tree.put(&format!("spec.{path}"), address);
@@ -116,6 +120,17 @@ impl Additions {
                 }
                 for rule in &self.security_rules {
                     tree.append(&format!("spec.{RULES}"), rule.clone());
+                }
+            }
+            "KubeadmControlPlane" if self.skips_kube_proxy => {
+                include(tree, SKIPPED_PHASES, KUBE_PROXY_PHASE);
+            }
+            "OpenStackMachineTemplate" => {
+                let flavor = self.flavor(document);
+                if flavor.is_some_and(|flavor| installation.flavor_ids.contains(flavor))
+                    && let Some(flavor) = document.tree.take(FLAVOR)
+                {
+                    document.tree.set("spec.template.spec.flavorID", flavor);
                 }
             }
             "ClusterClass" if Some(&document.name) == self.class_name.as_ref() => {
@@ -141,6 +156,15 @@ impl Additions {
             }
             _ => {}
         }
+    }
+
+    /// A machine template's flavor, which CAPO looks up by name only. A class's templates are left
+    /// out, since its patches may count on that key.
+    pub(crate) fn flavor<'a>(&self, document: &'a Document) -> Option<&'a str> {
+        let is_open = document.kind == "OpenStackMachineTemplate"
+            && self.class_name.is_none()
+            && document.tree.get("spec.template.spec.flavorID").is_none();
+        document.tree.text_at(FLAVOR).filter(|_| is_open)
     }
 
     /// Adds optional variables, and patches that act only on a Cluster that sets them.
@@ -200,6 +224,13 @@ impl Additions {
                 "jsonPatches": operations,
             }],
         })
+    }
+}
+
+/// Adds `item` to the list at `path`, unless it is there.
+fn include(tree: &mut Tree, path: &str, item: &str) {
+    if !tree.items_at(path).iter().any(|it| it.to_value() == item) {
+        tree.append(path, item);
     }
 }
 

@@ -15,6 +15,7 @@ mod identity;
 mod input;
 mod installation;
 pub mod machine_image;
+mod node_files;
 mod origin;
 mod plan;
 mod references;

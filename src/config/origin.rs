@@ -51,8 +51,9 @@ impl Origin {
         }
     }
 
+    /// In a file, or after a flag such as `--set`.
     pub(crate) fn is_written_by_user(&self) -> bool {
-        self.line.is_some()
+        self.line.is_some() || self.file.starts_with("--")
     }
 
     pub(crate) fn position(&self) -> (Arc<str>, Option<usize>) {
@@ -65,10 +66,19 @@ impl Origin {
         segments.into_iter().rev().collect()
     }
 
+    /// Such as `cluster.yaml:12: controlPlane.machineCount`.
+    pub(crate) fn with_key(&self) -> String {
+        match self.key {
+            Some(_) => format!("{self}: {}", self.key()),
+            None => self.to_string(),
+        }
+    }
+
     pub(crate) fn fault(&self, message: impl Into<String>) -> Fault {
         Fault {
             origin: self.clone(),
             message: message.into(),
+            wanted: None,
         }
     }
 

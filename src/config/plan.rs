@@ -1,6 +1,6 @@
 //! The plan: everything that a directory asks for, read and checked.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -15,6 +15,8 @@ use crate::document::Document;
 use crate::input::Input;
 use crate::installation::Additions;
 use crate::settings::Settings;
+use crate::tree::Tree;
+use crate::values::etcd_key;
 use crate::{
     Addon, Chart, Error, FloatingIpNeeds, Installation, Origin, Site, error, identity, references,
     validate,
@@ -26,6 +28,10 @@ pub struct Request {
     pub dir: PathBuf,
     /// The `-f` files, of which later ones win.
     pub values_files: Vec<PathBuf>,
+    /// The arguments of `--set`, in Helm's syntax. They win over the files.
+    pub assignments: Vec<String>,
+    /// Those of `--set-string`, which win over `--set`.
+    pub text_assignments: Vec<String>,
     pub name: Option<String>,
     /// The entry of `clouds.yaml` to use.
     pub cloud: Option<String>,
@@ -39,6 +45,29 @@ pub struct Request {
 pub struct Object {
     pub value: Value,
     pub origin: Origin,
+    tree: Tree,
+}
+
+impl Object {
+    /// Where the deepest part of `path` that the object has was written, as `file:line: key`.
+    pub fn origin_at(&self, path: &[&str]) -> String {
+        let mut tree = &self.tree;
+        for key in path {
+            let Some(child) = tree.entry(key) else { break };
+            tree = child;
+        }
+        tree.origin.with_key()
+    }
+}
+
+impl From<Document> for Object {
+    fn from(document: Document) -> Self {
+        Self {
+            value: document.tree.to_value(),
+            origin: document.tree.origin.clone(),
+            tree: document.tree,
+        }
+    }
 }
 
 pub struct Plan {
@@ -54,6 +83,8 @@ pub struct Plan {
     pub notes: Vec<String>,
     pub machine_image: Option<crate::machine_image::MachineImage>,
     pub(crate) documents: Vec<Document>,
+    /// Stand-ins for the Secrets that `up` generates.
+    pub(crate) to_generate: Vec<Document>,
     pub(crate) cluster: Cluster,
     pub(crate) additions: Additions,
     pub(crate) addons: Selection,
@@ -68,11 +99,14 @@ impl Plan {
 
         let cluster = Cluster::find(&input.documents)?;
         references::check(&input.documents, &cluster)?;
+        let image = settings.machine_image.as_ref();
+        let machine_image = image.map(|image| image.for_cluster(&cluster)).transpose()?;
         let addons = Selection::choose(&directory, &input, &settings, &cluster, &mut notes)?;
         let additions = Additions::new(&cluster, addons.needs(), &mut notes)?;
         let credentials = identity::provide(&mut input, &cluster, request, &mut notes)?;
 
         input.documents.sort_by_key(Document::rank);
+        let (to_generate, documents) = input.documents.into_iter().partition(etcd_key::is_stand_in);
         let mut shown = HashSet::new();
         notes.retain(|note| shown.insert(note.clone()));
         Ok(Self {
@@ -82,8 +116,9 @@ impl Plan {
             kubernetes_version: cluster.version.clone(),
             timeout: settings.timeout,
             notes,
-            machine_image: settings.machine_image,
-            documents: input.documents,
+            machine_image,
+            documents,
+            to_generate,
             cluster,
             additions,
             addons,
@@ -92,11 +127,26 @@ impl Plan {
 
     /// The management objects, in an order that the webhooks accept, with the Cluster last.
     pub fn objects(&self, installation: &Installation) -> Result<Vec<Object>, Error> {
-        let object = |document: Document| Object {
-            value: document.tree.to_value(),
-            origin: document.tree.origin,
-        };
-        Ok(self.installed(installation).map(object).collect())
+        Ok(self.installed(installation).map(Object::from).collect())
+    }
+
+    /// Secrets that the objects name, with fresh random content on each call. Each is to be created
+    /// only if it does not exist, and never changed.
+    pub fn generated_secrets(&self) -> Result<Vec<Object>, Error> {
+        let generate = |stand_in| Ok(etcd_key::generate(stand_in)?.into());
+        self.to_generate.iter().map(generate).collect()
+    }
+
+    /// The same Secrets, for showing. A placeholder stands for their content.
+    pub fn generated_secret_placeholders(&self) -> Vec<Object> {
+        self.to_generate.iter().cloned().map(Object::from).collect()
+    }
+
+    /// The flavors that the user may have given by ID; see [`Installation::flavor_ids`].
+    pub fn flavors(&self) -> BTreeSet<String> {
+        let documents = self.documents.iter();
+        let flavors = documents.filter_map(|document| self.additions.flavor(document));
+        flavors.map(str::to_owned).collect()
     }
 
     /// Checks the objects against these CustomResourceDefinitions.

@@ -159,6 +159,7 @@ fn installation() -> Installation {
         id: "the-id".into(),
         api_floating_ip: Some("192.0.2.1".into()),
         bastion_floating_ip: Some("192.0.2.2".into()),
+        ..Installation::placeholder()
     }
 }
 

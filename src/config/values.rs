@@ -1,40 +1,80 @@
 //! The values of the `openstack-cluster` chart, read into parts of Cluster API's objects.
 //!
-//! To implement a key, take it off its `not_supported` list and say where it lands.
+//! Each module reads some keys and says where they land. `objects` assembles the parts.
 
+mod api_server;
+mod assignment;
+mod etcd;
+pub(crate) mod etcd_key;
+mod filter;
+mod health;
 mod kubeadm;
+mod labels;
+mod machine;
+mod network;
+mod node;
 mod objects;
 mod pool;
+pub(crate) mod sources;
+mod user_text;
+mod webhook;
 
-use serde_json::json;
+use std::sync::LazyLock;
 
+use machinery::yaml;
+use serde_json::Value;
+
+use self::api_server::ApiServer;
+use self::etcd::Etcd;
+use self::node::Node;
 use self::pool::{Inherited, Pool};
+use self::webhook::Webhook;
 use crate::document::Document;
 use crate::fields::{self, Fields};
-use crate::scalars::{self, address, cidr, list_of, text};
+use crate::scalars::{self, entries_of, text, traced};
 use crate::tree::{Content, Lists, Tree};
-use crate::{Error, Origin, directory};
+use crate::{Error, Fault, Origin, directory};
 
-const DEFAULTS: &str = include_str!("../../manifests/values.yaml");
-const FIXED: &str = include_str!("../../manifests/fixed.yaml");
+pub(crate) const DEFAULTS: &str = include_str!("../../manifests/values.yaml");
 
 pub(crate) struct Rendered {
     pub(crate) documents: Vec<Document>,
     pub(crate) addons: Option<Tree>,
+    pub(crate) autoscaler: Option<Tree>,
+    pub(crate) keystone_webhook: Option<Origin>,
+    pub(crate) credentials: Credentials,
+    pub(crate) etcd_key: Option<etcd_key::Demand>,
 }
 
-struct Values {
+/// The keys `clouds`, `cloudName` and `cloudCACert`, as written.
+#[derive(Default)]
+pub(crate) struct Credentials {
+    pub(crate) clouds: Option<Tree>,
+    pub(crate) cloud_name: Option<Tree>,
+    pub(crate) ca: Option<Tree>,
+}
+
+pub(crate) struct Values {
+    /// That of what no one key gives.
+    origin: Origin,
     label_prefix: String,
+    annotations: Option<Tree>,
+    credentials_secret: Option<Tree>,
+    credentials: Credentials,
     /// Part of the Cluster's spec.
     cluster: Tree,
     /// Part of the OpenStackCluster's spec.
     infrastructure: Tree,
-    /// Layers of the control plane's kubeadm spec.
-    etcd: Tree,
-    log_level: Tree,
+    api_server: ApiServer,
+    /// A layer of the control plane's kubeadm spec.
+    oidc: Tree,
+    webhook: Webhook,
+    etcd: Etcd,
+    node: Node,
     control_plane: Pool,
     groups: Vec<(String, Pool)>,
     addons: Option<Tree>,
+    autoscaler: Option<Tree>,
 }
 
 /// The objects of the cluster `name`. Defaults are attributed to `file`.
@@ -45,180 +85,112 @@ pub(crate) fn render(
     notes: &mut Vec<String>,
 ) -> Result<Rendered, Error> {
     let mut merged = directory::built_in(DEFAULTS, file)?;
-    note_lost_defaults(&merged, &written, notes);
+    if written.text_at("osDistro") == Some(node::FLATCAR) {
+        merged.merge(fixed("flatcarDefaults", file), Lists::Replace);
+    }
+    let lost = lost_defaults(&merged, &written);
+    notes.extend(lost.iter().map(|it| it.origin.warning(&it.message)));
     merged.merge(written, Lists::Replace);
-    let values = fields::read(&merged, |fields| Values::read(fields, name))?;
-    let fixed = directory::built_in(FIXED, file)?;
+    let values = match fields::read_noting(&merged, notes, |fields| Values::read(fields, name)) {
+        // A failed run shows no notes, and these may be the cause.
+        Err(Error::Invalid(faults)) => return Err(Error::Invalid([lost, faults].concat())),
+        result => result?,
+    };
     Ok(Rendered {
-        documents: objects::render(&values, &fixed, name, notes)?,
+        documents: objects::render(&values, name, notes)?,
         addons: values.addons,
+        autoscaler: values.autoscaler,
+        keystone_webhook: values.webhook.keystone,
+        credentials: values.credentials,
+        etcd_key: values.etcd.key,
     })
 }
 
 /// A section whose lines are all commented out is null, and few expect what Helm makes of that.
-fn note_lost_defaults(defaults: &Tree, written: &Tree, notes: &mut Vec<String>) {
+fn lost_defaults(defaults: &Tree, written: &Tree) -> Vec<Fault> {
+    let message = "is null, which removes its defaults as in Helm; delete the line to keep them";
+    let mut lost = Vec::new();
     for (key, tree) in written.entries() {
-        match defaults
-            .entry(key)
-            .filter(|default| default.map().is_some())
-        {
-            Some(_) if tree.is_null() => notes.push(tree.origin.warning(
-                "is null, which removes its defaults as in Helm; delete the line to keep them",
-            )),
-            Some(default) => note_lost_defaults(default, tree, notes),
+        match defaults.entry(key).filter(|it| it.map().is_some()) {
+            Some(_) if tree.is_null() => lost.push(tree.fault(message)),
+            Some(default) => lost.extend(lost_defaults(default, tree)),
             None => {}
         }
     }
+    lost
 }
 
 impl Values {
-    fn read(fields: &mut Fields, name: &str) -> Self {
-        fields.not_supported(&[
-            "additionalPackages",
-            "authWebhook",
-            "autoscaler",
-            "azimuthAuthorizationWebhook",
-            "cloudCACert",
-            "cloudCredentialsSecretName",
-            "cloudName",
-            "clouds",
-            "clusterAnnotations",
-            "controlPlaneEndpoint",
-            "machineMetadata",
-            "oidc",
-            "openstack-cluster",
-            "osDistro",
-            "registryAuth",
-            "registryMirrors",
-            "trustedCAs",
-        ]);
+    pub(crate) fn read(fields: &mut Fields, name: &str) -> Self {
         fields.replaced("global", "the same keys at the top level");
-        let inherited = Inherited::read(fields);
+        let node = Node::read(fields, name);
+        let etcd = fields.section("etcd", |fields| Etcd::read(fields, name, node.os));
+        let mut infrastructure = fields.section("controlPlaneEndpoint", network::endpoint);
+        let api_server = fields.section("apiServer", |fields| {
+            ApiServer::read(fields, &mut infrastructure)
+        });
+        fields.section("clusterNetworking", |fields| {
+            network::cluster_networking(fields, &api_server, &mut infrastructure);
+        });
+        let inherited = Inherited::read(fields, node.os);
+        let control_plane = fields.section("controlPlane", |fields| {
+            network::control_plane_zones(fields, &mut infrastructure);
+            Pool::control_plane(fields, &inherited, &api_server, &etcd)
+        });
         Self {
-            label_prefix: fields.required("projectPrefix", text),
-            cluster: fields.section("kubeNetwork", kube_network),
-            infrastructure: fields.section("clusterNetworking", cluster_networking),
-            etcd: fields.section("etcd", etcd),
-            log_level: fields.section("apiServer", api_server),
-            control_plane: fields.section("controlPlane", |fields| {
-                Pool::control_plane(fields, &inherited)
-            }),
-            groups: groups(fields, &inherited, name),
+            origin: fields.origin().clone(),
+            label_prefix: fields.required("projectPrefix", labels::prefix),
+            annotations: fields.optional("clusterAnnotations", texts),
+            credentials_secret: fields.traced("cloudCredentialsSecretName", text),
+            credentials: Credentials {
+                clouds: fields.optional("clouds", scalars::map),
+                cloud_name: fields.traced("cloudName", text),
+                ca: fields.traced("cloudCACert", text),
+            },
+            cluster: fields.section("kubeNetwork", network::kube_network),
+            oidc: fields.section("oidc", |fields| api_server::oidc(fields, node.os)),
+            webhook: Webhook::read(fields),
+            groups: pool::groups(fields, &inherited, name),
             addons: fields.optional("addons", scalars::map),
+            autoscaler: fields.optional("autoscaler", scalars::map),
+            infrastructure,
+            api_server,
+            etcd,
+            node,
+            control_plane,
         }
     }
 }
 
-fn kube_network(fields: &mut Fields) -> Tree {
-    let mut spec = Tree::empty_map(fields.origin());
-    for key in ["pods", "services"] {
-        let path = format!("clusterNetwork.{key}.cidrBlocks");
-        fields.section(key, |fields| {
-            fields.copy("cidrBlocks", list_of(cidr), &mut spec, &path);
-        });
-    }
-    fields.copy(
-        "serviceDomain",
-        text,
-        &mut spec,
-        "clusterNetwork.serviceDomain",
-    );
-    spec
-}
-
-fn cluster_networking(fields: &mut Fields) -> Tree {
-    fields.not_supported(&[
-        "allowAllInClusterTraffic",
-        "controlPlaneNodesSecurityGroupRules",
-        "disableExternalNetwork",
-        "manageSecurityGroups",
-        "workerNodesSecurityGroupRules",
-    ]);
-    fields.replaced(
-        "workerNodeSecurityGroupRules",
-        "workerNodesSecurityGroupRules",
-    );
-    let mut spec = Tree::empty_map(fields.origin());
-    let mut subnet = Tree::empty_map(fields.origin());
-    fields.copy("externalNetworkId", text, &mut spec, "externalNetwork.id");
-    fields.copy(
-        "dnsNameservers",
-        list_of(address),
-        &mut subnet,
-        "dnsNameservers",
-    );
-    fields.section("internalNetwork", |fields| {
-        fields.not_supported(&["networkFilter", "subnetFilter"]);
-        fields.require("nodeCidr");
-        fields.copy("nodeCidr", cidr, &mut subnet, "cidr");
-        fields.copy(
-            "dnsNameservers",
-            list_of(address),
-            &mut subnet,
-            "dnsNameservers",
-        );
+/// A part of `manifests/fixed.yaml`, on account of the key at `origin`.
+fn fixed(name: &str, origin: &Origin) -> Tree {
+    static FIXED: LazyLock<Value> = LazyLock::new(|| {
+        yaml::from_str(include_str!("../../manifests/fixed.yaml")).unwrap_or_default()
     });
-    let subnets = Tree::of(Content::List(vec![subnet]), fields.origin());
-    spec.set("managedSubnets", subnets);
-    spec
+    Tree::new(FIXED[name].clone(), origin)
 }
 
-fn etcd(fields: &mut Fields) -> Tree {
-    fields.not_supported(&["blockDevice", "encryption"]);
-    let mut layer = Tree::empty_map(fields.origin());
-    fields.copy(
-        "dataDir",
-        text,
-        &mut layer,
-        "clusterConfiguration.etcd.local.dataDir",
-    );
-    if let Some(arguments) = fields.optional("extraArgs", scalars::map) {
-        layer.set("clusterConfiguration.etcd.local.extraArgs", arguments);
+/// A map whose values are text. Nulls stay, so that it can still be merged over another.
+fn texts(tree: &Tree) -> Result<Tree, Fault> {
+    let entries = entries_of(traced(text))(tree)?;
+    let mut map = tree.clone();
+    for (key, entry) in entries {
+        map.insert(&key, entry);
     }
-    layer
+    Ok(map)
 }
 
-fn api_server(fields: &mut Fields) -> Tree {
-    fields.not_supported(&[
-        "admissionConfiguration",
-        "allowedCIDRs",
-        "associateFloatingIP",
-        "enableLoadBalancer",
-        "fixedIP",
-        "floatingIP",
-        "loadBalancerProvider",
-        "port",
-    ]);
-    fields.replaced("allowedCidrs", "allowedCIDRs");
-    let mut layer = Tree::empty_map(fields.origin());
-    fields.copy("logLevel", scalars::count, &mut layer, kubeadm::LOG_LEVEL);
-    layer
+/// A map that a CRD or a program on the node checks, without its nulls.
+fn raw_map(tree: &Tree) -> Result<Tree, Fault> {
+    let mut map = scalars::map(tree)?;
+    map.prune(&|_, entry| entry.is_null());
+    Ok(map)
 }
 
-fn groups(fields: &mut Fields, inherited: &Inherited, cluster: &str) -> Vec<(String, Pool)> {
-    let defaults = fields.optional("nodeGroupDefaults", scalars::map);
-    let listed = fields.list("nodeGroups");
-    let read = |fields: &mut Fields, group: Tree| {
-        let origin = group.origin.clone();
-        let mut merged = defaults.clone().unwrap_or_else(|| Tree::empty_map(&origin));
-        merged.merge(group, Lists::Replace);
-        merged.origin = origin;
-        fields.nested(&merged, |fields| {
-            let name = fields.required("name", |tree| pool::group_name(tree, cluster));
-            (name, Pool::group(fields, inherited))
-        })
-    };
-    if listed.is_empty() {
-        // No group uses the defaults, but a mistake in them is still one.
-        let complete = json!({"machineCount": 0, "machineFlavor": "-", "machineImage": "-"});
-        let mut merged = defaults
-            .clone()
-            .unwrap_or_else(|| Tree::empty_map(fields.origin()));
-        merged.merge(Tree::new(complete, &merged.origin), Lists::Replace);
-        fields.nested(&merged, |fields| Pool::group(fields, inherited));
+/// Puts the items, if there are any, at `path` of `target`.
+fn set_list(target: &mut Tree, path: &str, items: Vec<Tree>) {
+    if let Some(first) = items.first() {
+        let origin = first.origin.clone();
+        target.set(path, Tree::of(Content::List(items), &origin));
     }
-    listed
-        .into_iter()
-        .map(|group| read(fields, group))
-        .collect()
 }

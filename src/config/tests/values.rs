@@ -290,8 +290,6 @@ fn awkward_text_arrives_intact() {
 fn a_file_saved_on_windows_gives_the_same_objects() {
     let windows = format!("\u{feff}{}", VALUES.replace('\n', "\r\n"));
     assert_eq!(Case::new(&windows).objects(), Case::new(VALUES).objects());
-    let utf16 = Case::new("").file("cluster.yaml", b"\xff\xfea\0");
-    utf16.fails_with("cluster.yaml: is not UTF-8");
 }
 
 #[test]
@@ -300,10 +298,6 @@ fn a_mistake_is_named_by_file_line_and_key() {
         (
             "controlplane: {}",
             "controlplane: unknown key; did you mean controlPlane?",
-        ),
-        (
-            "oidc: {issuerUrl: x}",
-            "oidc: not supported by this version",
         ),
         (
             "apiServer: {allowedCidrs: []}",

@@ -3,10 +3,10 @@
 use machinery::yaml;
 use serde_json::json;
 
+use super::{fixed, raw_map, user_text};
+use crate::node_files::Os;
 use crate::tree::{Content, Lists, Tree};
 use crate::{Fault, Origin, scalars};
-
-pub(super) const LOG_LEVEL: &str = "clusterConfiguration.apiServer.extraArgs.v";
 
 /// Maps in v1beta1, and lists of names and values in v1beta2.
 const ARGUMENTS: [&str; 6] = [
@@ -43,39 +43,54 @@ pub(super) fn combine(
                 return Err(arguments.fault("must be a map of names to values, as in v1beta1"));
             }
         }
-        if let (Some(earlier), Some(_)) = (spec.get(LOG_LEVEL), layer.get(LOG_LEVEL)) {
-            notes.push(
-                earlier
-                    .origin
-                    .warning("has no effect; apiServer.logLevel decides"),
-            );
-        }
+        note_overridden(&spec, &layer, notes);
         spec.merge(layer, Lists::Append);
     }
+    spec.origin = origin.clone();
     convert(&mut spec, notes)?;
+    user_text::protect(&mut spec, notes)?;
     Ok(spec)
 }
 
-/// The layer that writes the chart's own `kubeProxyConfiguration` key to a file.
-pub(super) fn kube_proxy_file(written: &Tree) -> Result<Tree, Fault> {
+fn note_overridden(earlier: &Tree, later: &Tree, notes: &mut Vec<String>) {
+    if let (Ok(old), Ok(new)) = (scalars::text(earlier), scalars::text(later))
+        && old != new
+        && earlier.origin.is_written_by_user()
+    {
+        let message = format!("has no effect; {} decides", later.origin.key());
+        notes.push(earlier.origin.warning(message));
+    }
+    for (key, later) in later.entries() {
+        if let Some(earlier) = earlier.entry(key) {
+            note_overridden(earlier, later, notes);
+        }
+    }
+}
+
+/// The layer that hands the chart's own `kubeProxyConfiguration` key to kubeadm. As in the rest of
+/// the spec, the node expands its templates.
+pub(super) fn kube_proxy(written: &Tree, os: Os) -> Result<Tree, Fault> {
     let head = json!({
         "apiVersion": "kubeproxy.config.k8s.io/v1alpha1",
         "kind": "KubeProxyConfiguration",
     });
     let mut configuration = Tree::new(head, &written.origin);
-    configuration.merge(scalars::map(written)?, Lists::Replace);
-    configuration.prune(&|_, tree| tree.is_null());
+    configuration.merge(raw_map(written)?, Lists::Replace);
+    let text = yaml::to_string(&configuration.to_value());
+    let text = text.map_err(|error| written.fault(error.to_string()))?;
+    let (part, folder) = match os {
+        Os::Ubuntu => ("kubeProxy", "/run/kubeadm"),
+        Os::Flatcar => ("kubeProxyOnFlatcar", "/etc"),
+    };
     let file = json!({
-        "path": "/run/kubeadm/kube-proxy-configuration.yaml",
-        "content": format!("---\n{}", to_yaml(&configuration)?),
+        "path": format!("{folder}/kube-proxy-configuration.yaml"),
+        "content": format!("---\n{text}"),
         "owner": "root:root",
         "permissions": "0644",
     });
-    Ok(Tree::new(json!({"files": [file]}), &written.origin))
-}
-
-pub(super) fn to_yaml(tree: &Tree) -> Result<String, Fault> {
-    yaml::to_string(&tree.to_value()).map_err(|error| tree.fault(error.to_string()))
+    let mut layer = fixed(part, &written.origin);
+    layer.append("files", file);
+    Ok(layer)
 }
 
 fn convert(spec: &mut Tree, notes: &mut Vec<String>) -> Result<(), Fault> {

@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::pool::Pool;
-use super::{Values, kubeadm};
+use super::{Values, fixed, kubeadm, labels};
 use crate::document::Document;
-use crate::tree::{Lists, Tree};
-use crate::{Fault, identity, secret};
+use crate::tree::Tree;
+use crate::{Fault, identity, node_files, secret};
 
 const CORE: &str = "cluster.x-k8s.io/v1beta2";
 const BOOTSTRAP: &str = "bootstrap.cluster.x-k8s.io/v1beta2";
@@ -18,42 +18,38 @@ const ADMISSION_KEY: &str = "admission-configuration.yaml";
 /// All objects but the credentials Secret, which is made as for manifests.
 pub(super) fn render(
     values: &Values,
-    fixed: &Tree,
     cluster: &str,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Document>, Fault> {
     let mut renderer = Renderer {
         values,
-        fixed,
         cluster,
         notes,
         documents: Vec::new(),
     };
+    if let Some(logins) = &values.node.logins {
+        renderer.add_secret(logins.clone());
+    }
     let labels = renderer.labels(&[]);
-    let mut infrastructure = renderer.fixed("openStackCluster");
-    infrastructure.merge(values.infrastructure.clone(), Lists::Replace);
-    infrastructure.put("identityRef", renderer.identity());
+    let mut infrastructure = values.infrastructure.clone();
+    infrastructure.origin = values.origin.clone();
+    infrastructure.set("identityRef", renderer.identity());
 
     let mut spec = values.cluster.clone();
-    let reference = renderer.add(
-        INFRASTRUCTURE,
-        "OpenStackCluster",
-        cluster,
-        &labels,
-        infrastructure,
-    );
+    let kind = "OpenStackCluster";
+    let reference = renderer.add(INFRASTRUCTURE, kind, cluster, &labels, infrastructure);
     spec.put("infrastructureRef", reference);
     spec.put("controlPlaneRef", renderer.control_plane()?);
     for (group, pool) in &values.groups {
         renderer.group(group, pool)?;
     }
     renderer.add(CORE, "Cluster", cluster, &labels, spec);
+    renderer.annotate_last(values.annotations.as_ref());
     Ok(renderer.documents)
 }
 
 struct Renderer<'a> {
     values: &'a Values,
-    fixed: &'a Tree,
     cluster: &'a str,
     notes: &'a mut Vec<String>,
     documents: Vec<Document>,
@@ -61,25 +57,30 @@ struct Renderer<'a> {
 
 impl Renderer<'_> {
     fn control_plane(&mut self) -> Result<Value, Fault> {
-        let pool = &self.values.control_plane;
+        let values = self.values;
+        let pool = &values.control_plane;
         let name = format!("{}-control-plane", self.cluster);
         let labels = self.labels(&[("component", "control-plane")]);
 
         let mut own = pool.kubeadm.clone();
         let kube_proxy = own.remove("kubeProxyConfiguration");
         let mut layers = vec![
-            self.values.etcd.clone(),
-            self.fixed("kubeadm.admission"),
-            self.admission_file()?,
-            self.fixed("kubeadm.containerd"),
+            labels::layer(
+                &pool.node_labels,
+                &["initConfiguration", "joinConfiguration"],
+            ),
+            values.oidc.clone(),
+            values.etcd.layer.clone(),
+            values.api_server.port.clone(),
+            self.admission(),
+            values.node.under.clone(),
             own,
-            self.values.log_level.clone(),
+            values.node.over.clone(),
+            values.api_server.log_level.clone(),
+            values.webhook.layer.clone(),
         ];
         if let Some(written) = kube_proxy.filter(|tree| !tree.is_empty()) {
-            layers.extend([
-                kubeadm::kube_proxy_file(&written)?,
-                self.fixed("kubeadm.kubeProxy"),
-            ]);
+            layers.push(kubeadm::kube_proxy(&written, values.node.os)?);
         }
         let kubeadm = kubeadm::combine(layers, &pool.kubeadm.origin, self.notes)?;
 
@@ -94,34 +95,35 @@ impl Renderer<'_> {
     }
 
     /// Adds the admission Secret, and returns the layer that puts it on the nodes.
-    fn admission_file(&mut self) -> Result<Tree, Fault> {
+    fn admission(&mut self) -> Tree {
         let name = format!("{}-admission-configuration", self.cluster);
-        let content = kubeadm::to_yaml(&self.fixed("admissionConfiguration"))?;
-        let mut document = secret::new(&name, [(ADMISSION_KEY, &*content)], &self.fixed.origin);
-        document.tree.put("metadata.labels", self.labels(&[]));
-        self.documents.push(document);
-        let file = json!({
-            "path": "/etc/kubernetes/admission/configuration.yaml",
-            "contentFrom": {"secret": {"name": name, "key": ADMISSION_KEY}},
-            "owner": "root:root",
-            "permissions": "0644",
-        });
-        Ok(Tree::new(json!({"files": [file]}), &self.fixed.origin))
+        let (content, origin) = (&*self.values.api_server.admission, &self.values.origin);
+        self.add_secret(secret::new(&name, [(ADMISSION_KEY, content)], origin));
+        let path = "/etc/kubernetes/admission/configuration.yaml";
+        let mut layer = fixed("admission", origin);
+        layer.append(
+            "files",
+            node_files::file_from_secret(path, &name, ADMISSION_KEY),
+        );
+        layer
     }
 
     fn group(&mut self, group: &str, pool: &Pool) -> Result<(), Fault> {
         let name = format!("{}-{group}", self.cluster);
         let labels = self.labels(&[("component", "worker"), ("node-group", group)]);
 
-        let mut node_labels = Tree::empty_map(&self.fixed.origin);
-        node_labels.put(
-            "joinConfiguration.nodeRegistration.kubeletExtraArgs.node-labels",
-            format!("{}/node-group={group}", self.values.label_prefix),
-        );
+        let mut node_labels = pool.node_labels.clone();
+        let key = format!("{}/node-group", self.values.label_prefix);
+        if node_labels.entry(&key).is_none() {
+            node_labels.insert(&key, Tree::new(group, &self.values.origin));
+        }
+        let mut over = self.values.node.over.clone();
+        over.remove("initConfiguration");
         let layers = [
-            node_labels,
-            self.fixed("kubeadm.containerd"),
+            labels::layer(&node_labels, &["joinConfiguration"]),
+            self.values.node.under.clone(),
             pool.kubeadm.clone(),
+            over,
         ];
         let kubeadm = kubeadm::combine(layers, &pool.kubeadm.origin, self.notes)?;
         let bootstrap = self.template(BOOTSTRAP, "KubeadmConfigTemplate", &name, &labels, kubeadm);
@@ -137,6 +139,7 @@ impl Renderer<'_> {
             self.machines(&name, &labels, pool),
         );
         self.add(CORE, "MachineDeployment", &name, &labels, spec);
+        self.annotate_last(pool.annotations.as_ref());
         Ok(())
     }
 
@@ -149,8 +152,7 @@ impl Renderer<'_> {
             self.add(CORE, "MachineHealthCheck", name, labels, spec);
         }
         let mut machine = pool.machine.clone();
-        machine.origin = pool.owner.origin.clone();
-        machine.put("identityRef", self.identity());
+        machine.set("identityRef", self.identity());
         self.template(
             INFRASTRUCTURE,
             "OpenStackMachineTemplate",
@@ -160,7 +162,8 @@ impl Renderer<'_> {
         )
     }
 
-    /// Templates cannot change, so each is named after its content.
+    /// Templates cannot change, so each is named after its content: an edit gives a new one, which
+    /// replaces the pool's machines.
     fn template(
         &mut self,
         api_version: &str,
@@ -197,6 +200,19 @@ impl Renderer<'_> {
         reference
     }
 
+    fn add_secret(&mut self, mut secret: Document) {
+        secret.tree.put("metadata.labels", self.labels(&[]));
+        self.documents.push(secret);
+    }
+
+    fn annotate_last(&mut self, annotations: Option<&Tree>) {
+        if let (Some(document), Some(annotations)) = (self.documents.last_mut(), annotations) {
+            let mut annotations = annotations.clone();
+            annotations.prune(&|_, value| value.is_null());
+            document.tree.set("metadata.annotations", annotations);
+        }
+    }
+
     fn labels(&self, more: &[(&str, &str)]) -> Value {
         let prefix = &self.values.label_prefix;
         let all = [("cluster", self.cluster)]
@@ -206,13 +222,14 @@ impl Renderer<'_> {
             .collect()
     }
 
-    fn identity(&self) -> Value {
+    fn identity(&self) -> Tree {
         let name = format!("{}-cloud-credentials", self.cluster);
-        json!({"name": name, "cloudName": identity::DEFAULT_CLOUD})
-    }
-
-    fn fixed(&self, path: &str) -> Tree {
-        let part = self.fixed.get(path).cloned();
-        part.unwrap_or_else(|| Tree::empty_map(&self.fixed.origin))
+        let identity = json!({"name": name, "cloudName": identity::DEFAULT_CLOUD});
+        let mut identity = Tree::new(identity, &self.values.origin);
+        if let Some(name) = &self.values.credentials_secret {
+            identity.origin = name.origin.clone();
+            identity.insert("name", name.clone());
+        }
+        identity
     }
 }

@@ -1,33 +1,40 @@
 //! The keys of a pool of machines: `controlPlane`, or a group over `nodeGroupDefaults`.
 
-use crate::Fault;
-use crate::fields::Fields;
-use crate::scalars::{self, count, count_or_percentage, flag, one_of, seconds, text};
-use crate::tree::{Content, Tree};
+use serde_json::json;
+
+use super::api_server::ApiServer;
+use super::etcd::Etcd;
+use super::{health, labels, machine};
+use crate::fields::{self, Fields};
+use crate::node_files::Os;
+use crate::scalars::{self, count, count_or_percentage, flag, list_of, one_of, seconds, text};
+use crate::tree::{Lists, Tree};
+use crate::{Fault, Origin};
+
+/// Machines are replaced this long before their certificates expire, as nothing else renews those.
+const CERTIFICATES_EXPIRY_DAYS: i32 = 60;
+const AUTOSCALER_PREFIX: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group";
 
 /// What the top level of the values gives to every pool.
 pub(super) struct Inherited {
-    /// `kubernetesVersion` as written, for image names.
-    written_version: String,
     version: Option<Tree>,
-    /// Part of an OpenStackMachine's spec.
-    machine: Tree,
-    /// False if the image is missing, as opposed to faulty.
-    names_image: bool,
+    /// Where `kubernetesVersion` is missing, as opposed to faulty.
+    missing_version: Option<Origin>,
+    machine: machine::Shared,
+    os: Os,
 }
 
 impl Inherited {
-    pub(super) fn read(fields: &mut Fields) -> Self {
-        fields.require("kubernetesVersion");
-        let written = fields.raw("kubernetesVersion").map(text);
-        let written_version = written.and_then(Result::ok).unwrap_or_default();
-        let mut machine = Tree::empty_map(fields.origin());
-        fields.copy("machineSSHKeyName", text, &mut machine, "sshKeyName");
+    pub(super) fn read(fields: &mut Fields, os: Os) -> Self {
+        let key = "kubernetesVersion";
         Self {
-            names_image: image(fields, &written_version, &mut machine),
-            version: fields.traced("kubernetesVersion", version),
-            written_version,
-            machine,
+            version: fields.traced(key, version),
+            missing_version: fields
+                .raw(key)
+                .is_none()
+                .then(|| fields.origin().field(key)),
+            machine: machine::Shared::read(fields),
+            os,
         }
     }
 }
@@ -35,20 +42,75 @@ impl Inherited {
 pub(super) struct Pool {
     /// Part of the KubeadmControlPlane's or MachineDeployment's spec.
     pub(super) owner: Tree,
+    /// Those of the MachineDeployment.
+    pub(super) annotations: Option<Tree>,
     /// Part of an OpenStackMachine's spec.
     pub(super) machine: Tree,
     /// Part of the MachineHealthCheck's spec.
     pub(super) health_check: Option<Tree>,
+    pub(super) node_labels: Tree,
     /// In v1beta1 shape.
     pub(super) kubeadm: Tree,
 }
 
+/// Each group's name and pool.
+pub(super) fn groups(
+    fields: &mut Fields,
+    inherited: &Inherited,
+    cluster: &str,
+) -> Vec<(String, Pool)> {
+    let unnamed = |fields: &mut Fields| Pool::group(fields, inherited);
+    let named = |fields: &mut Fields| {
+        let name = fields.required("name", |tree| group_name(tree, cluster));
+        (name, unnamed(fields))
+    };
+    let defaults = fields.optional("nodeGroupDefaults", fields::map_for(unnamed));
+    let over_defaults = |group: Tree| {
+        let origin = group.origin.clone();
+        let mut merged = defaults.clone().unwrap_or_else(|| Tree::empty_map(&origin));
+        merged.merge(group, Lists::Replace);
+        merged.origin = origin;
+        merged
+    };
+    let listed = fields.optional("nodeGroups", list_of(fields::map_for(named)));
+    let listed = listed.unwrap_or_default();
+    if listed.is_empty() {
+        // No group uses the defaults, but a mistake in them is still one.
+        let complete = json!({
+            "kubernetesVersion": "0.0.0",
+            "machineFlavor": "-",
+            "machineImage": "-",
+            "machineCount": 0,
+            "machineCountMin": 0,
+            "machineCountMax": 0,
+        });
+        let complete = Tree::new(complete, &Origin::file("cluster.yaml"));
+        fields.nested(&over_defaults(complete), unnamed);
+    }
+    let listed = listed.into_iter();
+    listed
+        .map(|group| fields.nested(&over_defaults(group), named))
+        .collect()
+}
+
 impl Pool {
-    pub(super) fn control_plane(fields: &mut Fields, inherited: &Inherited) -> Self {
-        fields.not_supported(&["failureDomains", "omitFailureDomain"]);
-        let mut pool = Self::read(fields, inherited, "version", "machineTemplate.spec");
+    pub(super) fn control_plane(
+        fields: &mut Fields,
+        inherited: &Inherited,
+        api_server: &ApiServer,
+        etcd: &Etcd,
+    ) -> Self {
+        let paths = ("version", "machineTemplate.spec");
+        let mut pool = Self::read(fields, inherited, paths, etcd.device.as_ref());
         let spec = &mut pool.owner;
-        if let Some(days) = fields.traced("certificatesExpiryDays", count)
+        fields.require("machineCount");
+        fields.copy("machineCount", count, spec, "replicas");
+
+        // A floating IP with no load balancer is on one machine, and would go with it.
+        let survives_rollout = api_server.has_load_balancer || !api_server.has_floating_ip;
+        let default = Tree::new(CERTIFICATES_EXPIRY_DAYS, fields.origin());
+        let days = fields.traced("certificatesExpiryDays", count);
+        if let Some(days) = days.or(survives_rollout.then_some(default))
             && days.to_value() != 0
         {
             spec.set("rollout.before.certificatesExpiryDays", days);
@@ -59,24 +121,48 @@ impl Pool {
                 fields.copy(key, seconds, spec, &format!("remediation.{key}Seconds"));
             }
         });
-        rollout(fields, spec, &["RollingUpdate"], |_, _| {});
+        fields.section("rolloutStrategy", |fields| {
+            fields.copy(
+                "type",
+                one_of(&["RollingUpdate"]),
+                spec,
+                "rollout.strategy.type",
+            );
+            fields.section("rollingUpdate", |fields| {
+                rolling_limit(fields, "maxSurge", spec)
+            });
+        });
         pool
     }
 
-    pub(super) fn group(fields: &mut Fields, inherited: &Inherited) -> Self {
-        fields.not_supported(&[
-            "autoscale",
-            "failureDomain",
-            "machineCountMax",
-            "machineCountMin",
-        ]);
-        let mut pool = Self::read(fields, inherited, "template.spec.version", "template.spec");
-        let types = ["RollingUpdate", "OnDelete"];
-        rollout(fields, &mut pool.owner, &types, |fields, spec| {
-            let path = "rollout.strategy.rollingUpdate.maxUnavailable";
-            fields.copy("maxUnavailable", count_or_percentage, spec, path);
-            let policies = one_of(&["Random", "Newest", "Oldest"]);
-            fields.copy("deletePolicy", policies, spec, "deletion.order");
+    fn group(fields: &mut Fields, inherited: &Inherited) -> Self {
+        let paths = ("template.spec.version", "template.spec");
+        let mut pool = Self::read(fields, inherited, paths, None);
+        let spec = &mut pool.owner;
+        pool.annotations = size(fields, spec);
+        fields.copy("failureDomain", text, spec, "template.spec.failureDomain");
+        fields.section("rolloutStrategy", |fields| {
+            let types = one_of(&["RollingUpdate", "OnDelete"]);
+            fields.copy("type", types, spec, "rollout.strategy.type");
+            fields.section("rollingUpdate", |fields| {
+                let limits = ["maxSurge", "maxUnavailable"];
+                for key in limits {
+                    rolling_limit(fields, key, spec);
+                }
+                if spec.text_at("rollout.strategy.type") == Some("OnDelete") {
+                    fields.moot(&limits, "where type is OnDelete");
+                }
+                let policies = one_of(&["Random", "Newest", "Oldest"]);
+                fields.copy("deletePolicy", policies, spec, "deletion.order");
+            });
+            fields.section("remediation", |fields| {
+                fields.copy(
+                    "maxInFlight",
+                    count_or_percentage,
+                    spec,
+                    "remediation.maxInFlight",
+                );
+            });
         });
         pool
     }
@@ -85,26 +171,15 @@ impl Pool {
     fn read(
         fields: &mut Fields,
         inherited: &Inherited,
-        version_path: &str,
-        machine_path: &str,
+        (version_path, machine_path): (&str, &str),
+        etcd_device: Option<&Tree>,
     ) -> Self {
-        fields.not_supported(&[
-            "additionalBlockDevices",
-            "machineConfigDrive",
-            "machineMetadata",
-            "machineNetworking",
-            "machineRootVolume",
-            "nodeLabels",
-            "serverGroupId",
-        ]);
-        fields.replaced("machineRootVolumeSize", "machineRootVolume.diskSize");
-
         let mut owner = Tree::empty_map(fields.origin());
-        fields.require("machineCount");
-        fields.copy("machineCount", count, &mut owner, "replicas");
         let own_version = fields.traced("kubernetesVersion", version);
         if let Some(version) = own_version.or_else(|| inherited.version.clone()) {
             owner.set(version_path, version);
+        } else if let Some(origin) = &inherited.missing_version {
+            fields.refuse(origin.fault("is required"));
         }
         for key in [
             "nodeDrainTimeout",
@@ -114,26 +189,59 @@ impl Pool {
             let path = format!("{machine_path}.deletion.{key}Seconds");
             fields.copy(key, seconds, &mut owner, &path);
         }
-
-        let mut machine = inherited.machine.clone();
-        fields.require("machineFlavor");
-        fields.copy("machineFlavor", text, &mut machine, "flavor");
-        if !image(fields, &inherited.written_version, &mut machine) && !inherited.names_image {
-            let message = "machineImage or machineImageId is required, here or at the top level";
-            fields.refuse(fields.origin().fault(message));
-        }
-
         let kubeadm = fields.optional("kubeadmConfigSpec", scalars::map);
         Self {
             owner,
-            machine,
-            health_check: fields.section("healthCheck", health_check),
+            annotations: None,
+            machine: machine::read(fields, &inherited.machine, etcd_device),
+            health_check: fields.section("healthCheck", health::read),
+            node_labels: labels::read(fields, inherited.os),
             kubeadm: kubeadm.unwrap_or_else(|| Tree::empty_map(fields.origin())),
         }
     }
 }
 
-pub(super) fn group_name(tree: &Tree, cluster: &str) -> Result<String, Fault> {
+/// Sets a group's replicas, or returns the annotations that leave them to the autoscaler.
+fn size(fields: &mut Fields, spec: &mut Tree) -> Option<Tree> {
+    const LIMITS: [&str; 2] = ["machineCountMin", "machineCountMax"];
+    let [min, max] = LIMITS.map(|key| fields.optional(key, count));
+    let replicas = fields.traced("machineCount", count);
+    if fields.optional("autoscale", quoted_flag) != Some(true) {
+        fields.moot(&LIMITS, "in a group without autoscale");
+        fields.require("machineCount");
+        spec.set("replicas", replicas?);
+        return None;
+    }
+    fields.moot(&["machineCount"], "in a group with autoscale");
+    for key in LIMITS {
+        fields.require(key);
+    }
+    let (min, max) = (min?, max?);
+    if max < min {
+        let written = fields.raw("machineCountMax")?;
+        fields.refuse(written.fault("must not be less than machineCountMin"));
+    }
+    let annotations = json!({
+        format!("{AUTOSCALER_PREFIX}-min-size"): min.to_string(),
+        format!("{AUTOSCALER_PREFIX}-max-size"): max.to_string(),
+    });
+    Some(Tree::new(annotations, fields.origin()))
+}
+
+/// Magnum writes `autoscale: "true"`.
+fn quoted_flag(tree: &Tree) -> Result<bool, Fault> {
+    flag(tree).or_else(|fault| {
+        let quoted = text(tree).ok().and_then(|text| text.parse().ok());
+        quoted.ok_or_else(|| fault.wanting(json!({"enum": [true, false, "true", "false"]})))
+    })
+}
+
+fn rolling_limit(fields: &mut Fields, key: &'static str, spec: &mut Tree) {
+    let path = format!("rollout.strategy.rollingUpdate.{key}");
+    fields.copy(key, count_or_percentage, spec, &path);
+}
+
+fn group_name(tree: &Tree, cluster: &str) -> Result<String, Fault> {
     let name = scalars::label(tree)?;
     if name.len() < 3 || !name.starts_with(|first: char| first.is_ascii_lowercase()) {
         Err(tree.fault("must have 3 or more characters, and start with a letter"))
@@ -154,91 +262,4 @@ fn version(tree: &Tree) -> Result<String, Fault> {
         Ok(_) => Ok(format!("v{bare}")),
         Err(_) => Err(tree.fault("must be a version of three numbers, such as 1.34.3")),
     }
-}
-
-/// Sets the machine's image if this level names one, an ID before a name, and says whether it does.
-fn image(fields: &mut Fields, version: &str, machine: &mut Tree) -> bool {
-    let name = fields.traced("machineImage", |tree| image_name(tree, version));
-    let id = fields.traced("machineImageId", text);
-    let choice = id.map(|id| ("image.id", id));
-    if let Some((path, tree)) = choice.or(name.map(|name| ("image.filter.name", name))) {
-        machine.remove("image");
-        machine.set(path, tree);
-    }
-    fields
-        .raw("machineImage")
-        .or(fields.raw("machineImageId"))
-        .is_some()
-}
-
-/// The chart takes any Go template here. This is the one expression that files use.
-fn image_name(tree: &Tree, version: &str) -> Result<String, Fault> {
-    let written = text(tree)?;
-    let mut parts = written.split("{{");
-    let mut name = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        match part.split_once("}}") {
-            Some((expression, rest)) if expression.trim() == ".Values.kubernetesVersion" => {
-                name.extend([version, rest]);
-            }
-            _ => {
-                let message = "{{ .Values.kubernetesVersion }} is the only expression allowed";
-                return Err(tree.fault(message));
-            }
-        }
-    }
-    Ok(name)
-}
-
-fn rollout(
-    fields: &mut Fields,
-    spec: &mut Tree,
-    types: &[&str],
-    more_keys: impl FnOnce(&mut Fields, &mut Tree),
-) {
-    fields.section("rolloutStrategy", |fields| {
-        fields.copy("type", one_of(types), spec, "rollout.strategy.type");
-        fields.section("rollingUpdate", |fields| {
-            let path = "rollout.strategy.rollingUpdate.maxSurge";
-            fields.copy("maxSurge", count_or_percentage, spec, path);
-            more_keys(fields, spec);
-        });
-    });
-}
-
-fn health_check(fields: &mut Fields) -> Option<Tree> {
-    let mut spec = Tree::empty_map(fields.origin());
-    fields.section("spec", |fields| {
-        let path = "checks.nodeStartupTimeoutSeconds";
-        fields.copy("nodeStartupTimeout", seconds, &mut spec, path);
-        let path = "remediation.triggerIf.unhealthyLessThanOrEqualTo";
-        fields.copy("maxUnhealthy", count_or_percentage, &mut spec, path);
-        let path = "remediation.triggerIf.unhealthyInRange";
-        fields.copy("unhealthyRange", text, &mut spec, path);
-
-        let listed = fields.list("unhealthyConditions");
-        let conditions = listed.iter().map(|item| fields.nested(item, condition));
-        let conditions = Content::List(conditions.collect());
-        if !listed.is_empty() {
-            let conditions = Tree::of(conditions, fields.origin());
-            spec.set("checks.unhealthyNodeConditions", conditions);
-        }
-    });
-    (fields.optional("enabled", flag) == Some(true)).then_some(spec)
-}
-
-fn condition(fields: &mut Fields) -> Tree {
-    let mut condition = Tree::empty_map(fields.origin());
-    for key in ["type", "status", "timeout"] {
-        fields.require(key);
-    }
-    fields.copy("type", text, &mut condition, "type");
-    fields.copy(
-        "status",
-        one_of(&["True", "False", "Unknown"]),
-        &mut condition,
-        "status",
-    );
-    fields.copy("timeout", seconds, &mut condition, "timeoutSeconds");
-    condition
 }
