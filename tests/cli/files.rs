@@ -1,1 +1,4 @@
-//! Manifests, credentials and the machine image.
+//! Users' files as they come: manifests, credentials, encodings, and the machine image.
+
+mod glance;
+mod image;

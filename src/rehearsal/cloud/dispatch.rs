@@ -9,7 +9,7 @@ use super::keystone::PROJECT_ID;
 use super::message::{Reply, Request};
 use super::refusal::{Answer, Refusal};
 use super::state::State;
-use super::{Call, Fault, Service, collection, keystone, neutron, nova, quota};
+use super::{Call, Fault, Service, collection, glance, keystone, neutron, nova, quota};
 
 const TOKEN_HEADER: &str = "x-auth-token";
 const VERSION_HEADER: &str = "openstack-api-version";
@@ -122,7 +122,7 @@ fn serve(
     let legacy = header(head, NOVA_VERSION_HEADER).filter(|_| service == Service::Compute);
     let asked = header(head, VERSION_HEADER).filter(|text| text.starts_with(service.prefix()));
     request.microversion = service.negotiate(asked.or(legacy))?;
-    let reply = follow(state, request, route)?;
+    let reply = follow(state, request, head, route)?;
     Ok(match service.microversions() {
         Some((major, ..)) => {
             let version = format!("{} {major}.{}", service.prefix(), request.microversion);
@@ -132,7 +132,7 @@ fn serve(
     })
 }
 
-fn follow(state: &mut State, request: &Request, route: &[&str]) -> Answer<Reply> {
+fn follow(state: &mut State, request: &Request, head: &Parts, route: &[&str]) -> Answer<Reply> {
     if let Some(reply) = quota::report(state, request, route) {
         return Ok(reply);
     }
@@ -140,6 +140,10 @@ fn follow(state: &mut State, request: &Request, route: &[&str]) -> Answer<Reply>
         Service::Identity => keystone::serve(state, request, route),
         Service::Compute => nova::serve(state, request, route),
         Service::Network => neutron::serve(state, request, route),
+        Service::Image => {
+            let media_type = header(head, "content-type").unwrap_or_default();
+            glance::serve(state, request, route, media_type)
+        }
         _ => None,
     };
     particular.unwrap_or_else(|| collection::serve(state, request, route))

@@ -19,7 +19,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::time::sleep;
 use tokio_rustls::TlsAcceptor;
 
-use super::{Error, Fault, Shared, dispatch};
+use super::{Error, Fault, Shared, dispatch, glance};
 
 /// Accepting fails when file descriptors run out, and would spin.
 const ACCEPT_RETRY: Duration = Duration::from_millis(50);
@@ -66,8 +66,22 @@ async fn respond(
     request: http::Request<Incoming>,
 ) -> io::Result<http::Response<Full<Bytes>>> {
     let (head, body) = request.into_parts();
-    let body = Limited::new(body, MAX_BODY_BYTES).collect().await;
-    let body = body.ok().map(|body| body.to_bytes());
+    let body = if head
+        .headers
+        .get(CONTENT_TYPE)
+        .is_some_and(|it| it == glance::DATA_TYPE)
+    {
+        let fields = glance::measure(body).await;
+        Some(
+            fields
+                .ok_or(io::ErrorKind::UnexpectedEof)?
+                .to_string()
+                .into(),
+        )
+    } else {
+        let body = Limited::new(body, MAX_BODY_BYTES).collect().await;
+        body.ok().map(|body| body.to_bytes())
+    };
     let (reply, fault) = dispatch::handle(&mut shared.lock(), &head, body.as_deref());
     shared.changed.notify_one();
     match fault {
