@@ -1,7 +1,9 @@
 //! Takes from an answer what two sound servers need not agree on.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde_json::{Map, Value, json};
 
 /// The key of an answer's message, which is shown with a fault but never compared or recorded.
@@ -15,6 +17,9 @@ const TIMES: [&str; 4] = [
 /// Cases write their own times in this year, and those are compared.
 const YEAR_OF_CASES: &str = "2001-";
 const GENERATED_SUFFIX_LENGTH: usize = 5;
+/// A span of time or a recent instant, in a table.
+static AGE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?-u)^((\d+[smhdy]){1,2}|20[2-9][-\dT:]+Z)$").unwrap());
 
 /// What a case has seen so far.
 #[derive(Default)]
@@ -98,6 +103,13 @@ impl Normaliser {
                 entries.sort_by_key(|entry| identity.map(|key| entry[key].to_string()));
                 for entry in entries.iter_mut().filter_map(Value::as_object_mut) {
                     self.name_owners(entry);
+                }
+            }
+            ("cells", Value::Array(cells)) => {
+                let ages = cells.iter_mut();
+                for cell in ages.filter(|cell| cell.as_str().is_some_and(|text| AGE.is_match(text)))
+                {
+                    *cell = "age".into();
                 }
             }
             ("columnDefinitions", Value::Array(columns)) => {

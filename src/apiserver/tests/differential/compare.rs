@@ -8,7 +8,7 @@ use super::answer::MESSAGE;
 use super::case::{Case, Step};
 
 /// Later steps mostly repeat the first faults.
-const FAULTS_SHOWN: usize = 12;
+const FAULTS_SHOWN: usize = 20;
 
 pub(super) fn faults(case: &Case, theirs: &[Value], ours: &[Value]) -> Vec<String> {
     assert_eq!(theirs.len(), ours.len(), "{case}");
