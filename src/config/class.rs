@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::document::{self, Document};
 use crate::fields::NOT_SUPPORTED;
 use crate::tree::Tree;
-use crate::{Fault, Origin};
+use crate::{Fault, Origin, cluster};
 
 pub(crate) const SPEC_POINTER: &str = "/spec/template/spec";
 
@@ -39,6 +39,15 @@ impl Spec {
         };
         let found = self.unknown.iter().find(|(other, _)| related(other));
         found.map(|(_, origin)| origin)
+    }
+
+    /// What is at a dotted path, unless a patch may replace or remove it as a whole.
+    pub(crate) fn surely_has(&self, path: &str) -> Option<&Tree> {
+        let below = format!("{path}.");
+        let mut others = self.unknown.iter().map(|(other, _)| other);
+        let may_go =
+            others.any(|other| other.is_empty() || below.starts_with(&format!("{other}.")));
+        self.tree.get(path).filter(|_| !may_go)
     }
 
     fn patch(&mut self, operation: &Tree, variables: &Value, is_certain: bool) {
@@ -105,7 +114,7 @@ impl<'a> Class<'a> {
     }
 
     pub(crate) fn patched(&self, template: &Document, role: Role, overrides: &[Tree]) -> Spec {
-        let variables = self.variables(overrides);
+        let variables = self.variables(role, overrides);
         let mut spec = Spec::written(template, "spec.template.spec");
         for patch in self.document.tree.items_at("spec.patches") {
             let condition =
@@ -124,7 +133,7 @@ impl<'a> Class<'a> {
     }
 
     /// The Cluster's variables over the class's defaults.
-    fn variables(&self, overrides: &[Tree]) -> Value {
+    fn variables(&self, role: Role, overrides: &[Tree]) -> Value {
         let named = |variable: &Tree, path: &str| {
             Some((
                 variable.text_at("name")?.to_owned(),
@@ -136,7 +145,16 @@ impl<'a> Class<'a> {
             .filter_map(|variable| named(variable, "schema.openAPIV3Schema"))
             .collect();
         let namespace = self.cluster.tree.text_at("metadata.namespace");
-        let builtin = json!({"cluster": {"name": self.cluster.name, "namespace": namespace}});
+        let version = self.cluster.tree.text_at("spec.topology.version");
+        let version = json!({"version": version.map(cluster::with_v)});
+        let mut builtin = json!({
+            "cluster": {"name": self.cluster.name, "namespace": namespace, "topology": version},
+        });
+        match role {
+            Role::Infrastructure => {}
+            Role::ControlPlane => builtin["controlPlane"] = version,
+            Role::Workers(_) => builtin["machineDeployment"] = version,
+        }
         let given = self.cluster.tree.items_at("spec.topology.variables").iter();
         let mut values: Value = given
             .chain(overrides)

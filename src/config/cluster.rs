@@ -219,6 +219,6 @@ fn check_size(control_plane: &Document) -> Result<(), Fault> {
     }
 }
 
-fn with_v(version: &str) -> String {
+pub(crate) fn with_v(version: &str) -> String {
     format!("v{}", version.trim_start_matches('v'))
 }

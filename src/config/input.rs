@@ -35,10 +35,18 @@ impl Input {
     ) -> Result<Self, Error> {
         let source = cluster_file(directory)?;
         let wishes = Wishes::new(directory, request, settings)?;
-        let mut variables = Variables::new(request, settings);
+        let mut variables = Variables::new(&request.environment, &settings.variables);
         variables.fill_in("NAMESPACE", wishes.default_namespace());
         if let Ok(name) = &wishes.default_name {
             variables.fill_in("CLUSTER_NAME", name);
+        }
+        for (variable, wish) in [
+            ("CLUSTER_NAME", &wishes.name),
+            ("NAMESPACE", &wishes.namespace),
+        ] {
+            if let Some(wish) = wish {
+                variables.fix(variable, &wish.name);
+            }
         }
         let extras = directory.folder("manifests", notes)?;
 
@@ -66,7 +74,7 @@ impl Input {
         ] {
             let is_used = !input.is_values && source.text.contains(&format!("${{{variable}"));
             if !is_used {
-                variables.fill_in(variable, value);
+                variables.fix(variable, value);
             }
         }
         for expanded in expand_all(&extras, &mut variables, &wishes)? {
@@ -74,7 +82,7 @@ impl Input {
                 .documents
                 .extend(Document::all(expanded.documents()?)?);
         }
-        notes.extend(variables.note());
+        notes.extend(variables.notes());
         if let Some(demand) = input.etcd_key.take() {
             demand.meet(&mut input.documents)?;
         }

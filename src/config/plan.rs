@@ -36,7 +36,7 @@ pub struct Request {
     /// The entry of `clouds.yaml` to use.
     pub cloud: Option<String>,
     pub environment: BTreeMap<String, String>,
-    /// In place of any that the directory, its manifests or the environment hold.
+    /// A rehearsal's, in place of any that the directory, its manifests or the environment hold.
     pub credentials: Option<Credentials>,
 }
 
@@ -75,6 +75,8 @@ pub struct Plan {
     pub namespace: String,
     /// Those that CAPO will use.
     pub credentials: Credentials,
+    /// Those of the cloud controller and CSI, if they have their own.
+    pub addon_credentials: Option<Credentials>,
     /// The control plane's, with a leading `v`.
     pub kubernetes_version: Option<String>,
     /// `timeouts.up` of `capo-boot.yaml`.
@@ -104,6 +106,14 @@ impl Plan {
         let addons = Selection::choose(&directory, &input, &settings, &cluster, &mut notes)?;
         let additions = Additions::new(&cluster, addons.needs(), &mut notes)?;
         let credentials = identity::provide(&mut input, &cluster, request, &mut notes)?;
+        // A rehearsal's cloud has one account, and every image that is asked for.
+        let (addon_credentials, machine_image) = match request.credentials {
+            Some(_) => (None, None),
+            None => (
+                settings.addon_credentials(&credentials, &mut notes)?,
+                machine_image,
+            ),
+        };
 
         input.documents.sort_by_key(Document::rank);
         let (to_generate, documents) = input.documents.into_iter().partition(etcd_key::is_stand_in);
@@ -113,6 +123,7 @@ impl Plan {
             name: input.name,
             namespace: input.namespace,
             credentials,
+            addon_credentials,
             kubernetes_version: cluster.version.clone(),
             timeout: settings.timeout,
             notes,
@@ -173,7 +184,8 @@ impl Plan {
 
     /// The add-ons to install, fitted to the cloud that the cluster is on.
     pub fn addons(&self, site: &Site) -> Result<Vec<Addon>, Error> {
-        Ok(self.addons.for_site(site, &self.credentials)?)
+        let credentials = self.addon_credentials.as_ref().unwrap_or(&self.credentials);
+        Ok(self.addons.for_site(site, credentials)?)
     }
 
     /// Puts local charts, given by release name, in place of those that would be downloaded.

@@ -2,7 +2,6 @@
 
 use crate::cluster::Cluster;
 use crate::document::{self, Document};
-use crate::fields::NOT_SUPPORTED;
 use crate::tree::Tree;
 use crate::{Error, Fault, error, secret};
 
@@ -21,6 +20,7 @@ const SECRET_SOURCES: [&str; 2] = ["contentFrom", "passwdFrom"];
 const GENERATED_SECRETS: [&str; 5] = ["ca", "etcd", "kubeconfig", "proxy", "sa"];
 /// Keys that hold a class's free-form data.
 const FREE_FORM: [&str; 2] = ["patches", "variables"];
+const ORC_GROUP: &str = "openstack.k-orc.cloud";
 
 pub(crate) fn check(documents: &[Document], cluster: &Cluster) -> Result<(), Error> {
     let mut checker = Checker {
@@ -38,22 +38,27 @@ pub(crate) fn check(documents: &[Document], cluster: &Cluster) -> Result<(), Err
             }
         }
     }
-    let bastion = cluster.spec.tree.get("bastion");
-    let bastion = bastion.filter(|bastion| bastion.flag_at("enabled") != Some(false));
-    let machines = cluster
-        .machines
-        .iter()
-        .filter(|spec| spec.unforeseen("image.imageRef").is_none());
-    let images = machines.map(|spec| spec.tree.get("image.imageRef"));
-    for image in images.chain([bastion.and_then(|bastion| bastion.get("spec.image.imageRef"))]) {
-        let message = format!(
-            "an ORC Image is {NOT_SUPPORTED}; name a Glance image by image.id or image.filter.name"
-        );
-        checker
-            .faults
-            .extend(image.map(|reference| reference.fault(message)));
-    }
+    checker.faults.extend(orc_images(documents, cluster));
     error::report(checker.faults)
+}
+
+/// ORC's controller runs on neither side, so a machine would wait for its image for ever.
+fn orc_images(documents: &[Document], cluster: &Cluster) -> Vec<Fault> {
+    let has_bastion = cluster.spec.tree.flag_at("bastion.enabled") != Some(false);
+    let bastion = cluster.spec.surely_has("bastion.spec.image.imageRef");
+    let machines = cluster.machines.iter();
+    let references = machines
+        .filter_map(|spec| spec.surely_has("image.imageRef"))
+        .chain(bastion.filter(|_| has_bastion));
+    let objects = documents
+        .iter()
+        .filter(|document| document.group() == ORC_GROUP)
+        .map(|document| &document.tree);
+    let advice = "capo-boot does not run ORC; in place of `imageRef`, write \
+                  `image: {filter: {name: NAME}}` or `image: {id: ID}`, and in place of an Image \
+                  that downloads, `machineImage: {url: URL, sha256: DIGEST}` in capo-boot.yaml";
+    let faults = references.chain(objects).map(|tree| tree.fault(advice));
+    faults.collect()
 }
 
 struct Checker<'a> {

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use openstack::Credentials;
+
 use crate::directory::Directory;
 use crate::machine_image::MachineImage;
 use crate::tree::Tree;
@@ -21,6 +23,8 @@ pub(crate) struct Settings {
     pub(crate) namespace: Option<Named>,
     pub(crate) variables: BTreeMap<String, String>,
     pub(crate) addons: Option<Tree>,
+    /// The entry of `clouds.yaml` for the cloud controller and CSI.
+    pub(crate) addons_cloud: Option<Named>,
     pub(crate) machine_image: Option<MachineImage>,
     pub(crate) timeout: Option<Duration>,
 }
@@ -38,6 +42,7 @@ impl Settings {
                 namespace: fields.optional("namespace", named),
                 variables: fields.optional("variables", variables).unwrap_or_default(),
                 addons: fields.optional("addons", scalars::map),
+                addons_cloud: fields.optional("addonsCloud", cloud),
                 machine_image: fields.raw("machineImage").and_then(|tree| {
                     fields.nested(tree, |fields| MachineImage::read(fields, &directory.path))
                 }),
@@ -45,11 +50,33 @@ impl Settings {
             }
         })
     }
+
+    /// The entry that `addonsCloud` names, from wherever CAPO's came.
+    pub(crate) fn addon_credentials(
+        &self,
+        capos: &Credentials,
+        notes: &mut Vec<String>,
+    ) -> Result<Option<Credentials>, Fault> {
+        let Some(cloud) = &self.addons_cloud else {
+            return Ok(None);
+        };
+        let found = capos.sibling(&cloud.name);
+        let found = found.map_err(|error| cloud.origin.fault(error.to_string()))?;
+        notes.push(format!("The add-ons' credentials: {}", found.source()));
+        Ok(Some(found))
+    }
 }
 
 fn named(tree: &Tree) -> Result<Named, Fault> {
     Ok(Named {
         name: scalars::label(tree)?,
+        origin: tree.origin.clone(),
+    })
+}
+
+fn cloud(tree: &Tree) -> Result<Named, Fault> {
+    Ok(Named {
+        name: scalars::text(tree)?,
         origin: tree.origin.clone(),
     })
 }

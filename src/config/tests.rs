@@ -2,7 +2,11 @@
 
 mod addons;
 mod class;
+mod credentials;
+mod machine_image;
 mod manifests;
+mod saved;
+mod templates;
 mod values;
 mod variables;
 

@@ -1,80 +1,79 @@
-//! clusterctl's `${VARIABLE}` substitution, which works on the text before it is parsed.
+//! The values of clusterctl's `${VARIABLE}`s, and where each comes from.
 
-use std::collections::BTreeMap;
+mod clusterctl;
+mod function;
+mod substitution;
 
-use machinery::yaml;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::directory::{self, Source};
-use crate::settings::Settings;
-use crate::tree::Tree;
-use crate::{Fault, Origin, Request, identity};
+use self::clusterctl::Configuration;
+pub(crate) use self::substitution::Expanded;
+use crate::directory::Source;
+use crate::{Error, Fault, Origin, identity};
 
-const MAX_NESTING: usize = 8;
-const SYNTAX: &str = "only ${NAME} and ${NAME} with :=, :-, =, %, %%, # or ## are substituted; \
-                      write $${ for a ${ that the node should see";
+/// What `clusterctl generate cluster` takes without its flags.
+const COUNTS: [(&str, &str); 2] = [
+    ("CONTROL_PLANE_MACHINE_COUNT", "1"),
+    ("WORKER_MACHINE_COUNT", "0"),
+];
+/// clusterctl always sets these itself, so its configuration has no say in them.
+const PER_CLUSTER: [&str; 2] = ["CLUSTER_NAME", "NAMESPACE"];
 
-pub(crate) struct Variables {
-    pub(crate) values: BTreeMap<String, String>,
+type Values = BTreeMap<String, String>;
+
+/// The sources are in the order in which they are asked.
+pub(crate) struct Variables<'a> {
+    fixed: Values,
+    environment: &'a Values,
+    settings: &'a Values,
+    /// Read when a file first has a variable, so that it cannot fail a directory that has none.
+    clusterctl: Option<Configuration>,
+    filled_in: Values,
     /// The first use of each variable that has neither a value nor a default.
     pub(crate) unset: BTreeMap<String, Origin>,
+    /// The variables that a user may not expect to be set, by who set them.
+    surprises: BTreeMap<String, BTreeSet<String>>,
 }
 
-/// A file after substitution.
-pub(crate) struct Expanded {
-    origin: Origin,
-    text: String,
-    /// For each line of `text`, the line of the file. A value may span several.
-    lines: Vec<usize>,
-}
-
-impl Expanded {
-    pub(crate) fn documents(&self) -> Result<Vec<Tree>, Fault> {
-        let line = |line: usize| {
-            let known = self.lines.get(line.saturating_sub(1));
-            known.or(self.lines.last()).copied()
-        };
-        directory::parse(&self.text, &self.origin, &line)
-    }
-}
-
-impl Variables {
-    pub(crate) fn new(request: &Request, settings: &Settings) -> Self {
-        let mut variables = Self {
-            values: settings.variables.clone(),
+impl<'a> Variables<'a> {
+    pub(crate) fn new(environment: &'a Values, settings: &'a Values) -> Self {
+        let filled_in = identity::FILLED_IN.iter().chain(&COUNTS);
+        Self {
+            fixed: Values::new(),
+            environment,
+            settings,
+            clusterctl: None,
+            filled_in: filled_in
+                .map(|&(name, value)| (name.to_owned(), value.to_owned()))
+                .collect(),
             unset: BTreeMap::new(),
-        };
-        variables.values.extend(request.environment.clone());
-        for (name, value) in identity::FILLED_IN {
-            variables.fill_in(name, value);
+            surprises: BTreeMap::new(),
         }
-        variables
+    }
+
+    /// Sets what the variable is, whatever else says.
+    pub(crate) fn fix(&mut self, name: &str, value: &str) {
+        self.fixed.insert(name.to_owned(), value.to_owned());
     }
 
     /// Sets what the variable is unless the user has set it.
     pub(crate) fn fill_in(&mut self, name: &str, value: &str) {
-        self.values.insert(format!("={name}"), value.to_owned());
+        self.filled_in.insert(name.to_owned(), value.to_owned());
     }
 
-    /// A line for the plan.
-    pub(crate) fn note(&self) -> Option<String> {
-        None
-    }
-
-    pub(crate) fn expand(&mut self, source: &Source) -> Result<Expanded, Fault> {
-        let mut expanded = Expanded {
-            origin: source.origin.clone(),
-            text: String::new(),
-            lines: Vec::new(),
-        };
-        for (number, mut line) in (1..).zip(source.text.split_inclusive('\n')) {
-            let origin = source.origin.at_line(Some(number));
-            let text = self.text(&mut line, &origin, 0, true)?;
-            let count = text.split_inclusive('\n').count();
-            expanded.lines.extend(std::iter::repeat_n(number, count));
-            expanded.text += &text;
-            within_limit(&expanded.text, &origin)?;
+    pub(crate) fn expand(&mut self, source: &Source) -> Result<Expanded, Error> {
+        if self.clusterctl.is_none() && source.text.contains("${") {
+            self.clusterctl = Some(Configuration::find(self.environment)?);
         }
-        Ok(expanded)
+        Ok(substitution::expand(source, self)?)
+    }
+
+    /// Lines for the plan. They show no value of the user's, which may be a secret.
+    pub(crate) fn notes(&self) -> impl Iterator<Item = String> {
+        self.surprises.iter().map(|(source, names)| {
+            let names = Vec::from_iter(names.iter().map(String::as_str));
+            format!("Variables from {source}: {}", names.join(", "))
+        })
     }
 
     /// One fault for each variable that is missing.
@@ -87,105 +86,30 @@ impl Variables {
         self.unset.iter().map(fault).collect()
     }
 
-    /// Expands `rest` to its end or, inside a variable, to the closing brace.
-    fn text(
-        &mut self,
-        rest: &mut &str,
-        origin: &Origin,
-        depth: usize,
-        needed: bool,
-    ) -> Result<String, Fault> {
-        let mut text = String::new();
-        loop {
-            if eat(rest, "$$") {
-                text.push('$');
-            } else if eat(rest, "${") {
-                text += &self.variable(rest, origin, depth + 1, needed)?;
-                within_limit(&text, origin)?;
-            } else if depth > 0 && eat(rest, "}") {
-                return Ok(text);
-            } else {
-                let mut characters = rest.chars();
-                match characters.next() {
-                    Some(character) => text.push(character),
-                    None if depth == 0 => return Ok(text),
-                    None => return Err(origin.fault("a ${ is not closed on its line")),
-                }
-                *rest = characters.as_str();
-            }
+    fn get(&mut self, name: &str, has_default: bool) -> Result<Option<String>, Fault> {
+        // clusterctl looks for `${flavor}` in FLAVOR.
+        let capitals = name.to_uppercase();
+        let mut given = [&self.fixed, self.environment, self.settings].into_iter();
+        let given = given.find_map(|values| values.get(name).or(values.get(&capitals)));
+        if let Some(value) = given {
+            return Ok(Some(value.clone()));
         }
+        let name = capitals.as_str();
+        if let Some(configuration) = &self.clusterctl
+            && !PER_CLUSTER.contains(&name)
+            && let Some((value, file)) = configuration.get(name)?
+        {
+            self.surprises.entry(file).or_default().insert(capitals);
+            return Ok(Some(value));
+        }
+        // The template's own name for the cloud may be the one in its Secret.
+        if has_default && name == "OPENSTACK_CLOUD" {
+            return Ok(None);
+        }
+        if let Some((_, count)) = COUNTS.iter().find(|(known, _)| *known == name) {
+            let defaults = self.surprises.entry("clusterctl's defaults".to_owned());
+            defaults.or_default().insert(format!("{name}={count}"));
+        }
+        Ok(self.filled_in.get(name).cloned())
     }
-
-    /// Expands what follows `${`. A default that goes unused is not `needed`.
-    fn variable(
-        &mut self,
-        rest: &mut &str,
-        origin: &Origin,
-        depth: usize,
-        needed: bool,
-    ) -> Result<String, Fault> {
-        if depth > MAX_NESTING {
-            return Err(origin.fault(format!("variables are nested more than {MAX_NESTING} deep")));
-        }
-        let start = rest.trim_start();
-        let after = start.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
-        let name = start.strip_suffix(after).unwrap_or_default();
-        *rest = after.trim_start();
-        let operator = ["}", ":=", ":-", "=", "%%", "%", "##", "#"]
-            .into_iter()
-            .find(|operator| !name.is_empty() && eat(rest, operator))
-            .ok_or_else(|| origin.fault(SYNTAX))?;
-        let filled_in = self.values.get(&format!("={name}"));
-        let value = self.values.get(name).or(filled_in).cloned();
-
-        if matches!(operator, ":=" | ":-" | "=") {
-            let value = value.filter(|value| !value.is_empty());
-            let default = self.text(rest, origin, depth, needed && value.is_none())?;
-            return Ok(value.unwrap_or(default));
-        }
-        if value.is_none() && needed {
-            self.unset.entry(name.to_owned()).or_insert(origin.clone());
-        }
-        let value = value.unwrap_or_default();
-        if operator == "}" {
-            return Ok(value);
-        }
-        let pattern = self.text(rest, origin, depth, needed)?;
-        trim(&value, operator, &pattern)
-            .ok_or_else(|| origin.fault("a pattern may hold only text, * and ?"))
-    }
-}
-
-fn eat(rest: &mut &str, prefix: &str) -> bool {
-    let stripped = rest.strip_prefix(prefix);
-    stripped.map(|after| *rest = after).is_some()
-}
-
-fn within_limit(text: &str, origin: &Origin) -> Result<(), Fault> {
-    if text.len() > yaml::MAX_BYTES {
-        return Err(origin.fault(yaml::Problem::TooLarge.to_string()));
-    }
-    Ok(())
-}
-
-/// The shell's `#`, `##`, `%` and `%%`: removes the shortest or longest match from one end.
-fn trim(value: &str, operator: &str, pattern: &str) -> Option<String> {
-    if pattern.contains(['[', '\\']) {
-        return None;
-    }
-    let (any, keep) = match operator {
-        "#" => (".*?", "(.*)"),
-        "##" => (".*", "(.*)"),
-        "%" => (".*", "(.*)"),
-        _ => (".*", "(.*?)"),
-    };
-    let pattern = regex::escape(pattern)
-        .replace("\\*", any)
-        .replace("\\?", ".");
-    let whole = match operator.starts_with('#') {
-        true => format!("(?s)^{pattern}{keep}$"),
-        false => format!("(?s)^{keep}{pattern}$"),
-    };
-    let trimmed = regex::Regex::new(&whole).ok()?.replace(value, "$1");
-    Some(trimmed.into_owned())
 }

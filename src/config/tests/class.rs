@@ -116,7 +116,7 @@ fn what_cannot_be_foreseen_is_not_guessed() {
         "image: {filter: {name: node}}",
         "image: {imageRef: {name: node}}",
     )
-    .fails_with("an ORC Image");
+    .fails_with("does not run ORC");
 }
 
 #[test]

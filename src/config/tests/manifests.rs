@@ -119,7 +119,7 @@ fn one_error_names_every_unset_variable() {
     let message = Case::new(embedded::stock_template())
         .file("manifests/a.yaml", extra)
         .error();
-    assert_eq!(message.lines().count(), 11, "{message}");
+    assert_eq!(message.lines().count(), 9, "{message}");
     assert!(
         message.contains("manifests/a.yaml:5: EXTRA is not set"),
         "{message}"
@@ -215,7 +215,7 @@ fn a_mistake_is_named_by_file_line_and_key() {
         (
             "        filter:",
             "        imageRef:",
-            "59: spec.template.spec.image.imageRef: an ORC Image",
+            "59: spec.template.spec.image.imageRef: capo-boot does not run ORC; in place of",
         ),
         (
             "cluster.x-k8s.io/v1beta1",
