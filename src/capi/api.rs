@@ -3,6 +3,7 @@
 mod batch;
 mod connection;
 mod logs;
+mod reference;
 mod retry;
 mod watch;
 
@@ -12,15 +13,16 @@ use std::sync::Arc;
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::api::{
-    ApiResource, DeleteParams, DynamicObject, ListParams, Patch, PatchParams, PostParams,
+    ApiResource, DeleteParams, DynamicObject, ListParams, Patch, PatchParams, PostParams, TypeMeta,
 };
 use kube::core::Status;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
+pub use reference::ObjectRef;
 pub(crate) use watch::{Scope, Snapshot};
 
-use crate::object::{Known, text};
+use crate::object::Known;
 use crate::{Egress, Report};
 
 const FIELD_MANAGER: &str = "capo-boot";
@@ -162,16 +164,11 @@ impl ApiClient {
     }
 
     async fn apply_with(&self, object: &Value, params: PatchParams) -> Result<(), ApiError> {
-        let field = |pointer| text(object, pointer).ok_or(ApiError::Anonymous);
-        let name = field("/metadata/name")?;
-        let (resource, namespaced) = self
-            .discover(field("/apiVersion")?, field("/kind")?)
-            .await?;
-        let namespace = text(object, "/metadata/namespace").unwrap_or("default");
-        let api = self.api(&resource, namespaced.then_some(namespace));
+        let named = ObjectRef::of(object);
+        let api = self.locate(&named).await?;
         let (params, patch) = (params.validation_strict(), Patch::Apply(object));
-        self.retrying(&describe(&resource, name), || {
-            api.patch_metadata(name, &params, &patch)
+        self.retrying(&named.to_string(), || {
+            api.patch_metadata(&named.name, &params, &patch)
         })
         .await
         .map(drop)
@@ -264,6 +261,35 @@ impl ApiClient {
             }
         })
         .await
+    }
+
+    /// Reads, edits and replaces each object of a kind that has these labels, unless `edit` leaves
+    /// it as it is.
+    pub(crate) async fn edit_all(
+        &self,
+        kind: Known,
+        labels: &str,
+        edit: impl Fn(&mut Value),
+    ) -> Result<(), ApiError> {
+        let (resource, params) = (kind.resource(), ListParams::default().labels(labels));
+        'again: loop {
+            for mut object in self.list(&resource, &params).await? {
+                let before = object.data.clone();
+                edit(&mut object.data);
+                if object.data == before {
+                    continue;
+                }
+                object.types = Some(TypeMeta {
+                    api_version: resource.api_version.clone(),
+                    kind: resource.kind.clone(),
+                });
+                match self.put(&resource, &object).await {
+                    Err(error) if error.is_conflict() => continue 'again,
+                    written => drop(written?),
+                }
+            }
+            return Ok(());
+        }
     }
 
     pub(crate) async fn merge(

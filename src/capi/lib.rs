@@ -1,11 +1,13 @@
 //! Cluster API's providers: installing them, supervising their controllers, judging a cluster's
-//! readiness, and the pivot. Any API server is reached only by its kubeconfig.
+//! readiness, the pivot, and changes afterwards. Any API server is reached only by its kubeconfig.
 
 mod api;
 pub mod census;
 pub mod certificates;
+pub mod change;
 mod egress;
 pub mod kubeconfig;
+mod lease;
 pub mod mend;
 mod object;
 pub mod observe;
@@ -16,8 +18,9 @@ mod supervisor;
 
 use std::sync::Arc;
 
-pub use api::{ApiClient, ApiError};
+pub use api::{ApiClient, ApiError, ObjectRef};
 pub use egress::Egress;
+pub use lease::{Lease, LeaseError};
 pub use object::ClusterRef;
 pub use supervisor::{
     Controllers, Launch, ServingCertificate, SupervisorError, Webhooks, child_command,

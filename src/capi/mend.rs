@@ -1,12 +1,13 @@
 //! Finds the states that the controllers never leave by themselves, and ends them.
 //!
-//! Only machines that have not joined are touched. They hold nothing, and their owners replace them.
+//! Only machines that have not joined, or whose server is gone, are touched. They hold nothing,
+//! and their owners replace them.
 
 mod edits;
 mod servers;
 mod tokens;
+mod vanished;
 
-use kube::ResourceExt;
 use kube::api::DynamicObject;
 use serde_json::json;
 
@@ -15,12 +16,11 @@ pub use edits::{
 };
 pub use servers::{FailedServer, Failure, failed_servers, until_failed_server};
 pub use tokens::stranded_machines;
+pub use vanished::{Placed, placed_machines};
 
 use crate::api::Snapshot;
-use crate::object::{Known, text};
+use crate::object::{Known, is_control_plane, text};
 use crate::{ApiClient, ApiError, ClusterRef};
-
-const CONTROL_PLANE_LABEL: &str = "cluster.x-k8s.io/control-plane";
 
 /// Deletes a Machine, so that its owner makes another.
 pub async fn replace_machine(
@@ -53,10 +53,6 @@ impl FailedServer {
 
 fn has_joined(machine: &DynamicObject) -> bool {
     text(&machine.data, "/status/nodeRef/name").is_some()
-}
-
-fn is_control_plane(machine: &DynamicObject) -> bool {
-    machine.labels().contains_key(CONTROL_PLANE_LABEL)
 }
 
 /// The machines that can be replaced at no loss. A control plane that has begun to answer lives on

@@ -1,10 +1,14 @@
 //! The kinds that we know by name, and reading their fields.
 
+use kube::ResourceExt;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
 use serde_json::Value;
 
 pub(crate) const CORE_GROUP: &str = "cluster.x-k8s.io";
 pub(crate) const CLUSTER_NAME_LABEL: &str = "cluster.x-k8s.io/cluster-name";
+pub(crate) const GROUP_LABEL: &str = "cluster.x-k8s.io/deployment-name";
+pub(crate) const CLONED_FROM: &str = "cluster.x-k8s.io/cloned-from-name";
+pub(crate) const CONTROL_PLANE_LABEL: &str = "cluster.x-k8s.io/control-plane";
 /// clusterctl marks all that it installs with this label, and moves only kinds that have it.
 pub(crate) const CLUSTERCTL_LABEL: &str = "clusterctl.cluster.x-k8s.io";
 
@@ -19,6 +23,7 @@ pub struct ClusterRef {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Known {
     Cluster,
+    ClusterClass,
     ClusterResourceSet,
     ConfigMap,
     CustomResourceDefinition,
@@ -33,6 +38,7 @@ pub(crate) enum Known {
     MachineDeployment,
     MachineHealthCheck,
     MachineSet,
+    MutatingWebhookConfiguration,
     Namespace,
     Node,
     OpenStackCluster,
@@ -42,6 +48,7 @@ pub(crate) enum Known {
     Pod,
     Provider,
     Secret,
+    ValidatingWebhookConfiguration,
 }
 
 impl Known {
@@ -49,11 +56,15 @@ impl Known {
         const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io";
         let (group, version) = match self {
             Self::Cluster
+            | Self::ClusterClass
             | Self::Machine
             | Self::MachineDeployment
             | Self::MachineHealthCheck
             | Self::MachineSet => (CORE_GROUP, "v1beta2"),
             Self::ClusterResourceSet => ("addons.cluster.x-k8s.io", "v1beta2"),
+            Self::MutatingWebhookConfiguration | Self::ValidatingWebhookConfiguration => {
+                ("admissionregistration.k8s.io", "v1")
+            }
             Self::Lease => ("coordination.k8s.io", "v1"),
             Self::Provider => ("clusterctl.cluster.x-k8s.io", "v1alpha3"),
             Self::ConfigMap
@@ -98,6 +109,10 @@ pub(crate) fn condition<'a>(object: &'a DynamicObject, name: &str) -> Option<&'a
 
 pub(crate) fn is_true(object: &DynamicObject, name: &str) -> bool {
     condition(object, name).is_some_and(|condition| condition["status"] == "True")
+}
+
+pub(crate) fn is_control_plane(machine: &DynamicObject) -> bool {
+    machine.labels().contains_key(CONTROL_PLANE_LABEL)
 }
 
 /// Whether a Machine differs from what its owner now asks for.

@@ -6,11 +6,13 @@
 mod copy;
 mod graph;
 mod references;
+mod usage;
 
 use kube::ResourceExt;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams};
 use serde_json::{Value, json};
 
+pub use self::usage::{in_use, is_carried};
 use crate::object::{CLUSTERCTL_LABEL, Known, items, text};
 use crate::{ApiClient, ApiError};
 

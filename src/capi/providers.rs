@@ -4,11 +4,17 @@ mod certificate;
 mod cluster;
 mod components;
 mod inventory;
+mod renewal;
+mod suspension;
+mod upgrade;
 
 use serde_json::Value;
 
 pub use cluster::{install, until_running};
 pub use inventory::mark_cert_manager;
+pub use renewal::{Renewal, renewals};
+pub use suspension::{resume, suspend, unused_certificate};
+pub use upgrade::{Standing, Stranger, prepare_for_ours, strangers, upgrade};
 
 use crate::ApiError;
 use crate::object::text;

@@ -1,11 +1,15 @@
 //! Waiting for a cluster to reach each stage of its life.
 
+mod rollout;
 mod settled;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use kube::api::DynamicObject;
 use serde_json::Value;
 
+pub use rollout::{
+    until_classes_observed, until_control_plane_version, until_groups, until_rolled_out,
+};
 pub use settled::{OtherServer, Servers, until_settled};
 
 use crate::api::{Scope, Snapshot};
@@ -13,9 +17,29 @@ use crate::object::{Known, is_true, items, one_line, text};
 use crate::{ApiClient, ClusterRef};
 
 /// What CAPO built or found for the cluster.
+#[derive(Default)]
 pub struct Infrastructure {
     pub network_name: Option<String>,
     pub external_network_id: Option<String>,
+    /// Its host and port.
+    pub api_endpoint: Option<(String, u16)>,
+}
+
+impl Infrastructure {
+    pub(crate) fn of(cluster: &DynamicObject, openstack_cluster: &DynamicObject) -> Self {
+        let field = |pointer| text(&openstack_cluster.data, pointer).map(str::to_owned);
+        let endpoint = |object: &DynamicObject| {
+            let endpoint = &object.data["spec"]["controlPlaneEndpoint"];
+            let host = endpoint["host"].as_str().filter(|host| !host.is_empty())?;
+            Some((host.to_owned(), endpoint["port"].as_u64()?.try_into().ok()?))
+        };
+        Self {
+            // The Cluster's is a later copy, unless the user wrote it.
+            api_endpoint: endpoint(cluster).or_else(|| endpoint(openstack_cluster)),
+            network_name: field("/status/network/name"),
+            external_network_id: field("/status/externalNetwork/id"),
+        }
+    }
 }
 
 /// Waits for the network and the API endpoint.
@@ -32,11 +56,7 @@ pub async fn until_infrastructure(api: &ApiClient, cluster: &ClusterRef) -> Infr
         if openstack.data["status"]["ready"] != true {
             return Err(explained("the network and the API endpoint", openstack));
         }
-        let field = |pointer| text(&openstack.data, pointer).map(str::to_owned);
-        Ok(Infrastructure {
-            network_name: field("/status/network/name"),
-            external_network_id: field("/status/externalNetwork/id"),
-        })
+        Ok(Infrastructure::of(cluster, openstack))
     })
     .await
 }
@@ -84,7 +104,7 @@ fn find_cluster<'a>(
     }
 }
 
-fn referenced<'a>(
+pub(crate) fn referenced<'a>(
     snapshot: &'a Snapshot,
     cluster: &DynamicObject,
     field: &str,

@@ -26,6 +26,16 @@ fn fault_message<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<St
 }
 
 impl Cloud {
+    /// False only if Nova says that there is no such server.
+    pub async fn has_server(&self, id: &str) -> Result<bool, Error> {
+        let request = self.request(Service::Compute, &format!("servers/{id}"), &[])?;
+        match self.fetch::<Server>(&request, "server").await {
+            Ok(server) => Ok(!matches!(&*server.status, "DELETED" | "SOFT_DELETED")),
+            Err(Error::Status { status: 404, .. }) => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
     /// The project's servers that carry the tag.
     pub async fn servers_tagged(&self, tag: &str) -> Result<Vec<Server>, Error> {
         let request = self.request(Service::Compute, "servers/detail", &[("tags", tag)])?;

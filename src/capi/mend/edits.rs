@@ -6,14 +6,12 @@ use kube::ResourceExt;
 use kube::api::DynamicObject;
 use serde_json::{Value, json};
 
-use super::{has_joined, is_control_plane, replaceable};
+use super::{has_joined, replaceable};
 use crate::api::{Scope, Snapshot, applied_at};
-use crate::object::{Known, is_outdated, text};
+use crate::object::{CLONED_FROM, GROUP_LABEL, Known, is_control_plane, is_outdated, text};
 use crate::{ApiClient, ApiError, ClusterRef};
 
-const CLONED_FROM: &str = "cluster.x-k8s.io/cloned-from-name";
 const CLONING_SECONDS: i64 = 5;
-const GROUP_LABEL: &str = "cluster.x-k8s.io/deployment-name";
 
 /// How a machine names each of its parts, the part's kind, and the kind that it is cloned from.
 const PARTS: [(&str, Known, Known); 2] = [

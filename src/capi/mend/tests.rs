@@ -1,6 +1,8 @@
 use serde_json::{Value, json};
 
 use super::*;
+use crate::object::CONTROL_PLANE_LABEL;
+use kube::ResourceExt;
 
 fn snapshot(objects: impl IntoIterator<Item = (Known, Value)>) -> Snapshot {
     let mut snapshot = Snapshot::default();

@@ -37,7 +37,7 @@ pub(super) fn layers(all: Vec<Listed>) -> Result<Vec<Vec<Listed>>, PivotError> {
 
 /// The source serves one installation, so all of the providers' objects move. A Secret or
 /// ConfigMap moves only if it is tied to them.
-fn select(mut all: Vec<Listed>) -> Vec<Listed> {
+pub(super) fn select(mut all: Vec<Listed>) -> Vec<Listed> {
     drop_unclaimed_parts(&mut all);
     // What the garbage collector had not got to would live for ever with its dead owners dropped.
     let existing = uids(&all);

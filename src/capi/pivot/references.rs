@@ -5,6 +5,7 @@ use kube::ResourceExt;
 use serde_json::Value;
 
 use super::Listed;
+use crate::ObjectRef;
 
 /// Fields that hold `{name, namespace}` of a Secret.
 const SECRET_FIELDS: [&str; 4] = ["identityRef", "secret", "secretRef", "userDataRef"];
@@ -26,6 +27,14 @@ pub(super) struct Reference {
 }
 
 impl Reference {
+    pub(super) fn named(object: &ObjectRef) -> Self {
+        Self {
+            kind: object.kind.clone(),
+            namespace: Some(object.namespace.clone()),
+            name: object.name.clone(),
+        }
+    }
+
     pub(super) fn to(listed: &Listed) -> Self {
         Self {
             kind: listed.kind().to_owned(),
@@ -61,6 +70,7 @@ impl Finder {
         let in_variables = in_variables || field == "variables";
         match value {
             Value::String(name) if field == "dataSecretName" => self.add("Secret", None, name),
+            Value::String(name) if field == "class" => self.add("ClusterClass", None, name),
             Value::String(name) if in_variables && field == "value" => {
                 self.add("Secret", None, name);
             }
@@ -72,6 +82,7 @@ impl Finder {
             Value::Object(fields) => {
                 let kind = match SECRET_FIELDS.contains(&field) {
                     true => value["type"].as_str().or(Some("Secret")),
+                    false if field == "classRef" => Some("ClusterClass"),
                     false => value["kind"].as_str(),
                 };
                 if let (Some(kind), Some(name)) = (kind, value["name"].as_str()) {

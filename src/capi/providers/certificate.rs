@@ -9,15 +9,15 @@ use super::ProviderError;
 use crate::ApiClient;
 use crate::object::{items, text};
 
-/// Ten years with their leap days, because nothing in the cluster renews them.
+/// Ten years with their leap days, because only a later `up` renews them.
 const LIFETIME: Duration = Duration::days(3653);
 /// Allows for nodes whose clocks are behind ours.
 const BACKDATING: Duration = Duration::days(1);
 
 /// What a provider's cert-manager Certificate asks for.
 pub(super) struct Request {
-    namespace: &'static str,
-    secret_name: String,
+    pub(super) namespace: &'static str,
+    pub(super) secret_name: String,
     pub(super) dns_names: Vec<String>,
 }
 
@@ -42,19 +42,23 @@ impl Request {
             return Ok(ca.0);
         }
         let (certificate, key) = self.self_signed()?;
-        api.apply(&json!({
+        api.apply(&self.secret(&certificate, &certificate, &key))
+            .await?;
+        Ok(certificate.into_bytes())
+    }
+
+    pub(super) fn secret(&self, trusted: &str, certificate: &str, key: &str) -> Value {
+        json!({
             "apiVersion": "v1",
             "kind": "Secret",
             "metadata": {"name": self.secret_name, "namespace": self.namespace},
             "type": "kubernetes.io/tls",
-            "stringData": {"ca.crt": certificate, "tls.crt": certificate, "tls.key": key},
-        }))
-        .await?;
-        Ok(certificate.into_bytes())
+            "stringData": {"ca.crt": trusted, "tls.crt": certificate, "tls.key": key},
+        })
     }
 
     /// Self-signed, as upstream's Issuer makes it, so there is no CA key to guard.
-    fn self_signed(&self) -> Result<(String, String), rcgen::Error> {
+    pub(super) fn self_signed(&self) -> Result<(String, String), rcgen::Error> {
         let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
         let mut params = CertificateParams::new(self.dns_names.clone())?;
         let now = OffsetDateTime::now_utc();

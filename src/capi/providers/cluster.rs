@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{ProviderError, certificate, components, inventory};
 use crate::ApiClient;
 use crate::api::Scope;
-use crate::object::{Known, is_observed, is_true};
+use crate::object::{Known, is_observed};
 
 /// Applies every component. Repeating it changes nothing.
 pub async fn install(api: &ApiClient) -> Result<(), ProviderError> {
@@ -23,7 +23,10 @@ pub async fn install(api: &ApiClient) -> Result<(), ProviderError> {
 }
 
 /// Applies a provider's namespace, certificate and CRDs, and returns the rest of its components.
-async fn prepare(api: &ApiClient, provider: &Provider) -> Result<Vec<Value>, ProviderError> {
+pub(super) async fn prepare(
+    api: &ApiClient,
+    provider: &Provider,
+) -> Result<Vec<Value>, ProviderError> {
     let mut objects = provider.components()?;
     let request = certificate::Request::find(provider, &objects)?;
     api.ensure_namespace(provider.namespace).await?;
@@ -40,15 +43,17 @@ async fn prepare(api: &ApiClient, provider: &Provider) -> Result<Vec<Value>, Pro
     Ok(objects)
 }
 
-/// Waits until each provider's Deployment is available.
+/// Waits until each provider's Deployment has its pods ready, and no older ones.
 pub async fn until_running(api: &ApiClient) {
     let scope = Scope::labelled(Known::Deployment, None, inventory::PROVIDER_LABEL);
     api.until(&[scope], |snapshot| {
         let is_running = |provider: &Provider| {
             snapshot.all(Known::Deployment).any(|deployment| {
+                let count = |field: &str| deployment.data["status"][field].as_u64().unwrap_or(0);
                 deployment.metadata.namespace.as_deref() == Some(provider.namespace)
                     && is_observed(deployment)
-                    && is_true(deployment, "Available")
+                    && count("availableReplicas") > 0
+                    && count("updatedReplicas") == count("replicas")
             })
         };
         let pending = PROVIDERS.iter().filter(|provider| !is_running(provider));

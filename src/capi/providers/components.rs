@@ -3,8 +3,15 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
+use crate::object::Known;
+
 const INJECT_CA_ANNOTATION: &str = "cert-manager.io/inject-ca-from";
 const CONTROL_PLANE_TAINT: &str = "node-role.kubernetes.io/control-plane";
+
+pub(super) const WEBHOOK_KINDS: [Known; 2] = [
+    Known::MutatingWebhookConfiguration,
+    Known::ValidatingWebhookConfiguration,
+];
 
 pub(super) fn is_cert_managers(object: &Value) -> bool {
     let api_version = object["apiVersion"].as_str();

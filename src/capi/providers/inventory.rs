@@ -15,6 +15,11 @@ pub(super) fn label(object: &mut Value, provider: &Provider) {
     machinery::patch::merge(object, &json!({"metadata": {"labels": labels}}));
 }
 
+/// Selects a provider's components.
+pub(super) fn selector(provider: &Provider) -> String {
+    format!("{PROVIDER_LABEL}={}", provider.name)
+}
+
 pub(super) fn crd() -> Result<Value, embedded::Error> {
     let mut crd = embedded::inventory_crd()?;
     let labels = json!({CLUSTERCTL_LABEL: "", CORE_LABEL: "inventory"});

@@ -8,8 +8,16 @@ use kube::api::DynamicObject;
 
 use super::{explained, find_cluster, referenced, with_complaint};
 use crate::api::{Scope, Snapshot};
-use crate::object::{Known, condition, is_observed, is_outdated, is_true, text};
+use crate::object::{GROUP_LABEL, Known, condition, is_observed, is_outdated, is_true, text};
 use crate::{ApiClient, ClusterRef};
+
+pub(super) const KINDS: [Known; 5] = [
+    Known::Cluster,
+    Known::KubeadmControlPlane,
+    Known::MachineDeployment,
+    Known::Machine,
+    Known::OpenStackServer,
+];
 
 /// Nova's ID for each OpenStackServer, as the controllers report it in status.
 pub type Servers = BTreeMap<String, String>;
@@ -29,14 +37,7 @@ pub async fn until_settled(
     cluster: &ClusterRef,
     known: &Servers,
 ) -> Result<Servers, OtherServer> {
-    let kinds = [
-        Known::Cluster,
-        Known::KubeadmControlPlane,
-        Known::MachineDeployment,
-        Known::Machine,
-        Known::OpenStackServer,
-    ];
-    let scopes = kinds.map(|kind| Scope::of(cluster, kind));
+    let scopes = KINDS.map(|kind| Scope::of(cluster, kind));
     api.until(&scopes, |snapshot| match other_server(snapshot, known) {
         Some(other) => Ok(Err(other)),
         None => settled(snapshot, cluster).map(Ok),
@@ -56,7 +57,7 @@ fn other_server(snapshot: &Snapshot, known: &Servers) -> Option<OtherServer> {
     })
 }
 
-fn settled(snapshot: &Snapshot, cluster: &ClusterRef) -> Result<Servers, String> {
+pub(super) fn settled(snapshot: &Snapshot, cluster: &ClusterRef) -> Result<Servers, String> {
     let cluster = find_cluster(snapshot, cluster)?;
     let control_plane = referenced(
         snapshot,
@@ -91,7 +92,11 @@ fn settled(snapshot: &Snapshot, cluster: &ClusterRef) -> Result<Servers, String>
         let count = |field: &str| pool.data["status"][field].as_u64().unwrap_or(0);
         let at_rest = ["replicas", "upToDateReplicas", "availableReplicas"]
             .iter()
+            .filter(|field| rolls_by_itself(pool) || **field != "upToDateReplicas")
             .all(|field| count(field) == wanted as u64);
+        if pool.metadata.deletion_timestamp.is_some() {
+            return Err(format!("{name} to be removed"));
+        }
         if !(is_observed(pool) && at_rest) {
             return Err(explained(
                 &format!("{name} to reach {wanted} machines"),
@@ -118,15 +123,22 @@ fn settled(snapshot: &Snapshot, cluster: &ClusterRef) -> Result<Servers, String>
     Ok(servers)
 }
 
-fn replicas(pool: &DynamicObject) -> usize {
+pub(super) fn replicas(pool: &DynamicObject) -> usize {
     let replicas = pool.data["spec"]["replicas"].as_u64();
     replicas.and_then(|n| n.try_into().ok()).unwrap_or(0)
+}
+
+/// The strategy OnDelete leaves outdated machines until the user deletes them.
+pub(super) fn rolls_by_itself(pool: &DynamicObject) -> bool {
+    text(&pool.data, "/spec/rollout/strategy/type") != Some("OnDelete")
 }
 
 /// What keeps a machine from being ready. Its phase does not tell: `Running` comes long before.
 fn lack(snapshot: &Snapshot, machine: &DynamicObject) -> Option<String> {
     let server = text(&machine.data, "/spec/infrastructureRef/name")
         .and_then(|name| snapshot.named(Known::OpenStackServer, name));
+    let group = machine.labels().get(GROUP_LABEL);
+    let group = group.and_then(|name| snapshot.named(Known::MachineDeployment, name));
     let has = |pointer| text(&machine.data, pointer).is_some();
     let lack = if machine.metadata.deletion_timestamp.is_some() {
         "is being deleted"
@@ -141,7 +153,7 @@ fn lack(snapshot: &Snapshot, machine: &DynamicObject) -> Option<String> {
         "has joined, but its node is not Ready"
     } else if !is_true(machine, "Available") {
         "has a Ready node, but is not healthy yet"
-    } else if is_outdated(machine) {
+    } else if is_outdated(machine) && group.is_none_or(rolls_by_itself) {
         "is due to be replaced"
     } else {
         return None;
