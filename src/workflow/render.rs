@@ -21,7 +21,8 @@ pub async fn render(request: &Request, sink: Sink) -> Result<Vec<Value>, Error> 
             .warn("another capo-boot holds the record, so the ID is a placeholder".into()),
         Err(error) => return Err(error),
     }
-    let objects = plan.objects(&installation)?;
+    let mut objects = plan.generated_secret_placeholders();
+    objects.extend(plan.objects(&installation)?);
     Ok(objects.into_iter().map(|object| object.value).collect())
 }
 

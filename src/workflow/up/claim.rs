@@ -1,5 +1,7 @@
 //! What stands between the input and the first write to the cloud.
 
+use std::collections::BTreeSet;
+
 use capi::{ApiClient, ApiError, census};
 use config::{Installation, Object};
 use openstack::{Cloud, Resource};
@@ -119,8 +121,19 @@ impl Run<'_> {
             id: id.to_owned(),
             api_floating_ip: allocate(needs.api, "api").await?,
             bastion_floating_ip: allocate(needs.bastion, "bastion").await?,
-            ..Installation::placeholder()
+            flavor_ids: self.flavor_ids(cloud).await?,
         })
+    }
+
+    /// Those of the plan's flavors that are given by ID. A name wins, as it does for CAPO.
+    pub(super) async fn flavor_ids(&self, cloud: &Cloud) -> Result<BTreeSet<String>, Error> {
+        let offered = cloud.flavors().await?;
+        let mut flavors = self.plan.flavors();
+        flavors.retain(|written| {
+            offered.iter().any(|flavor| flavor.id == *written)
+                && offered.iter().all(|flavor| flavor.name != *written)
+        });
+        Ok(flavors)
     }
 }
 

@@ -29,6 +29,7 @@ impl Run<'_> {
         self.may_have_written.set(true);
         let installation = self.installation(cloud, &record.id, floating_network.as_deref());
         let objects = self.plan.objects(&installation.await?)?;
+        self.generate_secrets(local).await?;
         if is_resumed {
             self.apply_again(local, &objects).await?;
         } else {
@@ -52,6 +53,18 @@ impl Run<'_> {
             pivot::pause(local).await?;
         }
         Ok(record)
+    }
+
+    /// A second key could not read what the first has encrypted, so one that exists stays.
+    async fn generate_secrets(&self, api: &ApiClient) -> Result<(), Error> {
+        for secret in self.plan.generated_secrets()? {
+            let name = secret.value["metadata"]["name"].as_str();
+            let existing = api.secret(&self.plan.namespace, name.unwrap_or_default());
+            if existing.await?.is_none() {
+                api.apply(&secret.value).await?;
+            }
+        }
+        Ok(())
     }
 
     /// The files may have been edited since the last run. None is applied unless all can be.
