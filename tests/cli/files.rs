@@ -2,3 +2,5 @@
 
 mod glance;
 mod image;
+mod limits;
+mod whole;
