@@ -6,7 +6,7 @@ use config::{Object, Site};
 use openstack::Cloud;
 use serde_json::json;
 
-use super::{Run, claim};
+use super::{Run, claim, equip};
 use crate::record::{Record, Stage};
 use crate::{Error, Step, machine_image};
 
@@ -111,12 +111,7 @@ impl Run<'_> {
             .done(Step::Create, "the network and the API endpoint exist");
         self.renew_claim(local, cloud, record).await?;
         let machines = self.until_settled(local);
-        let site = Site {
-            id: record.id.clone(),
-            network_name: infrastructure.network_name,
-            external_network_id: infrastructure.external_network_id,
-            ..site
-        };
+        let site = equip::located(site, &record.id, &infrastructure);
         let equipped = self.equip(local, &site);
         tokio::try_join!(machines, equipped)?;
         // Time has passed if the equipping ended last.

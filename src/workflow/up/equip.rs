@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use capi::{ApiClient, providers, readiness};
+use capi::readiness::{self, Infrastructure};
+use capi::{ApiClient, providers};
 use config::{Addon, Site, Stage};
 use futures::future::{FutureExt, try_join_all};
 use openstack::{Cloud, Service};
@@ -11,6 +12,17 @@ use tokio::sync::watch;
 use super::Run;
 use crate::directory::Auth;
 use crate::{Error, Step, helm};
+
+/// The surveyed `site`, with what is known only once the cluster's network exists.
+pub(crate) fn located(site: Site, id: &str, infrastructure: &Infrastructure) -> Site {
+    Site {
+        id: id.to_owned(),
+        network_name: infrastructure.network_name.clone(),
+        external_network_id: infrastructure.external_network_id.clone(),
+        api_endpoint: infrastructure.api_endpoint.clone(),
+        ..site
+    }
+}
 
 impl Run<'_> {
     /// What the add-ons need to know of the cloud. Refuses those that do not fit it.
