@@ -1,5 +1,7 @@
 //! Turns `cluster.yaml` and `manifests/` into the documents of one cluster in one namespace.
 
+use std::collections::BTreeSet;
+
 use crate::directory::{Directory, Source};
 use crate::document::{self, Document};
 use crate::fields::NOT_SUPPORTED;
@@ -34,6 +36,11 @@ impl Input {
         notes: &mut Vec<String>,
     ) -> Result<Self, Error> {
         let source = cluster_file(directory)?;
+        let has_more = !request.values_files.is_empty() || !request.assignments.is_empty();
+        if source.text.trim().is_empty() && !has_more {
+            let message = "is empty; it must hold values or manifests";
+            return Err(source.origin.fault(message).into());
+        }
         let wishes = Wishes::new(directory, request, settings)?;
         let mut variables = Variables::new(&request.environment, &settings.variables);
         variables.fill_in("NAMESPACE", wishes.default_namespace());
@@ -122,7 +129,12 @@ impl Input {
         wishes: &Wishes,
     ) -> Result<Self, Fault> {
         let cluster = documents.iter().find(|document| document.kind == "Cluster");
-        let cluster = cluster.ok_or_else(|| source.origin.fault("there is no Cluster"))?;
+        let cluster = cluster.ok_or_else(|| {
+            let kinds = BTreeSet::from_iter(documents.iter().map(|it| it.kind.as_str()));
+            let kinds = Vec::from_iter(kinds).join(", ");
+            let message = format!("no object has `kind: Cluster`; the kinds here are: {kinds}");
+            source.origin.fault(message)
+        })?;
         let agreed = |path: &str, wish: &Option<Named>| -> Result<Option<String>, Fault> {
             let Some(written) = cluster.tree.get(path).filter(|tree| !tree.is_empty()) else {
                 return Ok(None);

@@ -39,6 +39,10 @@ pub struct Error {
 pub enum Problem {
     #[error("invalid YAML: {0}")]
     Syntax(String),
+    #[error("a no-break space, as in text from a web page, stands where YAML needs a plain one")]
+    NoBreakSpace,
+    #[error("this is a Markdown fence; delete the lines that start with ```")]
+    MarkdownFence,
     #[error("this key is already set on line {first}")]
     RepeatedKey { first: usize },
     #[error("a key must be text; put quotes around a value that starts with `{{` or `[`")]

@@ -106,3 +106,36 @@ fn a_form_that_would_need_a_guess_is_refused_with_its_line() {
         clean().file(name, bytes).fails_with(words);
     }
 }
+
+#[test]
+fn what_pasting_leaves_is_named_with_its_line() {
+    for (name, text) in FILES {
+        let fenced = format!("```yaml\n{text}```\n");
+        let case = clean().file(name, fenced);
+        case.fails_with(&format!("{name}:1: this is a Markdown fence"));
+        for (plain, pasted) in [(": ", ":\u{a0}"), ("\n  ", "\n\u{a0}\u{a0}")] {
+            let (before, _) = text.split_once(plain).unwrap();
+            let line = format!("{before}{plain}").lines().count();
+            let case = clean().file(name, text.replacen(plain, pasted, 1));
+            case.fails_with(&format!("{name}:{line}: a no-break space"));
+        }
+    }
+}
+
+#[test]
+fn a_cluster_file_with_no_cluster_says_what_it_has() {
+    Case::new("\n").fails_with("cluster.yaml: is empty");
+    Case::stock_with("kind: Cluster\n", "kind: cluster\n").fails_with("Secret, cluster");
+}
+
+#[test]
+fn text_keeps_its_unicode_form() {
+    let decomposed = "geheim-a\u{308}\u{a0}b";
+    let case = clean().file("clouds.yaml", CLOUDS.replace("geheim-ä", decomposed));
+    let written = super::decoded(case.objects().get("Secret", "chosen-cloud"), "clouds.yaml");
+    let written = yaml::from_str(&written).unwrap();
+    assert_eq!(
+        written["clouds"]["openstack"]["auth"]["password"],
+        decomposed
+    );
+}

@@ -9,16 +9,43 @@ use serde_saphyr::granit_parser::{
 
 use super::{Content, Entry, Error, MAX_BYTES, MAX_DEPTH, MAX_VALUES, Node, Problem, scalar};
 
+const NO_BREAK_SPACE: char = '\u{a0}';
+
 pub(super) fn documents(text: &str) -> Result<Vec<Node>, Error> {
     if text.len() > MAX_BYTES {
         return Err(Problem::TooLarge.into());
     }
+    let text = text.trim_start_matches('\u{feff}');
+    build(text).map_err(|error| match (&error.problem, error.line) {
+        (Problem::Syntax(_), Some(line)) => pasting_fault(text, line).unwrap_or(error),
+        _ => error,
+    })
+}
+
+/// What pasting left on the line of a syntax error or just before, where the parser sees it late.
+fn pasting_fault(text: &str, line: usize) -> Option<Error> {
+    let mut near = (1..=line).zip(text.lines()).skip(line.saturating_sub(3));
+    near.find_map(|(number, line)| {
+        let content = line.trim_start_matches([' ', '-']);
+        let after_key = content.split_once(':').map_or("", |(_, rest)| rest);
+        let has_space = [content, after_key].map(|it| it.starts_with(NO_BREAK_SPACE));
+        if line.starts_with("```") {
+            Some(Problem::MarkdownFence.at(number))
+        } else if has_space.contains(&true) && !content.starts_with('#') {
+            Some(Problem::NoBreakSpace.at(number))
+        } else {
+            None
+        }
+    })
+}
+
+fn build(text: &str) -> Result<Vec<Node>, Error> {
     let mut options = Options::default();
     options.set_emit_comments(false);
     // As in Go: a block that ends with the file gains no newline.
     options.block_scalar_eof_without_line_feed = true;
     let mut builder = Builder {
-        parser: Parser::new_from_str_with_options(text.trim_start_matches('\u{feff}'), options),
+        parser: Parser::new_from_str_with_options(text, options),
         anchors: HashMap::new(),
         values: 0,
         bytes: 0,
@@ -104,7 +131,15 @@ impl<'text> Builder<'text> {
             if matches!(event, Event::MappingEnd { .. }) {
                 break;
             }
-            let is_merge = matches!(event.scalar(), Some(("<<", ScalarStyle::Plain { .. })));
+            let bare = match event.scalar() {
+                Some((text, ScalarStyle::Plain { .. })) => text,
+                _ => "",
+            };
+            // It was meant as indentation, so the key would land at another level.
+            if bare.starts_with(NO_BREAK_SPACE) {
+                return Err(Problem::NoBreakSpace.at(line));
+            }
+            let is_merge = bare == "<<";
             let key = key_text(self.node(event, line, depth)?)?;
             let (event, value_line) = self.next()?;
             let node = self.node(event, value_line, depth)?;
