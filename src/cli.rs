@@ -20,7 +20,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use self::error::Error;
-use self::printer::{Format, Printer};
+use self::printer::Printer;
 
 /// Creates a self-managing Cluster API cluster on OpenStack, with no management cluster.
 #[derive(Parser)]
@@ -33,16 +33,8 @@ use self::printer::{Format, Printer};
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// The format of standard output. Progress always goes to standard error
-    #[arg(
-        short,
-        long,
-        global = true,
-        value_enum,
-        default_value_t,
-        value_name = "FORMAT"
-    )]
-    output: Format,
+    #[command(flatten)]
+    output: printer::Options,
 }
 
 #[derive(Subcommand)]
@@ -67,12 +59,15 @@ enum Command {
 
 pub(crate) fn main() -> ExitCode {
     let cli = Cli::parse();
-    let printer = Printer::new(cli.output);
-    match run(cli.command, printer) {
+    let is_stream = matches!(cli.command, Command::Up(_) | Command::Down(_));
+    let printer = Printer::new(cli.output, is_stream);
+    let result = run(cli.command, printer);
+    printer.close();
+    match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             printer.error(&error);
-            error.exit_code()
+            error.exit_code().into()
         }
     }
 }

@@ -1,7 +1,8 @@
+use std::error::Error as _;
 use std::io;
-use std::process::ExitCode;
 
 use workflow::Failure;
+use workflow::watch::Stall;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Error {
@@ -20,9 +21,9 @@ pub(super) enum Error {
          the record is kept, for credentials that are let in"
     )]
     Unproven(String),
-    #[error("there is no terminal to ask at, so nothing was deleted; pass --yes")]
+    #[error("there is no terminal to ask at, so nothing was changed; pass --yes")]
     NobodyToAsk,
-    #[error("the answer was not yes, so nothing was deleted")]
+    #[error("the answer was not yes, so nothing was changed")]
     Declined,
     #[error(transparent)]
     Input(#[from] config::Error),
@@ -47,24 +48,45 @@ impl Error {
         }
     }
 
-    pub(super) fn exit_code(&self) -> ExitCode {
-        ExitCode::from(match self.failure() {
+    pub(super) fn exit_code(&self) -> u8 {
+        match self.failure() {
             Failure::Resumable => 1,
             Failure::BadInput => 2,
             Failure::Interrupted => 130,
-        })
+        }
     }
 
-    pub(super) fn hint(&self) -> Option<&'static str> {
-        if matches!(self, Self::Down(_) | Self::Left(_) | Self::Unproven(_))
-            && self.failure() != Failure::BadInput
-        {
-            return Some("the same command carries on from here");
+    /// With all its causes.
+    pub(super) fn message(&self) -> String {
+        let causes = std::iter::successors(self.source(), |&cause| cause.source());
+        causes.fold(self.to_string(), |text, cause| format!("{text}: {cause}"))
+    }
+
+    /// The stall that ended the run, if one did.
+    pub(super) fn stall(&self) -> Option<Stall> {
+        let (Self::Workflow(error) | Self::Up(error)) = self else {
+            return None;
+        };
+        match error {
+            workflow::Error::Stalled(stall) => Some(Stall::clone(stall)),
+            workflow::Error::ServerFailed { name, cause } => Some(Stall::of_server(name, cause)),
+            _ => None,
         }
-        let resumes = matches!(self, Self::Up(_)) && self.failure() != Failure::BadInput;
-        resumes.then_some(
-            "the state is kept, and the same command carries on from here; \
-             the controllers' logs are in the directory's .capo-boot/logs",
-        )
+    }
+
+    pub(super) fn hints(&self) -> Vec<String> {
+        let resuming = match self {
+            _ if self.failure() == Failure::BadInput => None,
+            Self::Down(_) | Self::Left(_) | Self::Unproven(_) => {
+                Some("the same command carries on from here")
+            }
+            Self::Up(_) => Some(
+                "the state is kept, and the same command carries on from here; \
+                 `capo-boot status DIR` and `capo-boot gather DIR` show more",
+            ),
+            _ => None,
+        };
+        let next = self.stall().map(|stall| stall.next);
+        next.into_iter().chain(resuming.map(Into::into)).collect()
     }
 }

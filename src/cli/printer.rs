@@ -1,79 +1,150 @@
 //! The only place that prints. Data goes to standard output, and all else to standard error.
 
-use std::error::Error as _;
-use std::io::{self, Write};
+mod inert;
+mod lines;
+mod screen;
+mod session;
+mod stream;
+mod timeline;
+mod view;
+
+use std::io::{self, IsTerminal};
 use std::path::Path;
-use std::sync::Arc;
-use std::time::Instant;
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::thread;
+use std::time::Duration;
 
 use serde_json::Value;
-use workflow::{Event, Sink, Step};
+use workflow::Sink;
 
+use self::session::Session;
 use super::Error;
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-pub(super) enum Format {
+const TICK: Duration = Duration::from_millis(125);
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
     #[default]
     #[value(alias = "yaml")]
     Text,
     Json,
 }
 
+#[derive(Clone, Copy, clap::Args)]
+#[command(next_help_heading = "Output")]
+pub(super) struct Options {
+    /// The format of standard output. Progress always goes to standard error
+    #[arg(
+        short = 'o',
+        long = "output",
+        global = true,
+        value_enum,
+        default_value_t,
+        value_name = "FORMAT"
+    )]
+    format: Format,
+    /// Show no progress: only warnings, stalls, errors and the result
+    #[arg(short, long, global = true)]
+    quiet: bool,
+    /// Show every wait as a line, in place of the live view
+    #[arg(short, long, global = true)]
+    verbose: bool,
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Printer {
     format: Format,
-    started: Instant,
+    session: &'static Mutex<Session>,
 }
 
 impl Printer {
-    pub(super) fn new(format: Format) -> Self {
+    /// A process has one. With `is_stream`, JSON output is a line for each event.
+    pub(super) fn new(options: Options, is_stream: bool) -> Self {
+        let session = Session::new(options, is_stream && options.format == Format::Json);
         Self {
-            format,
-            started: Instant::now(),
+            format: options.format,
+            session: Box::leak(Box::new(Mutex::new(session))),
         }
     }
 
     /// Prints a command's result in the chosen format. JSON takes one line.
     pub(super) fn result(self, text: &str, json: &Value) -> Result<(), Error> {
-        let mut stdout = io::stdout().lock();
+        self.verbatim(&inert::text(text), json)
+    }
+
+    /// A result that holds only the user's own text, which must stay as it is.
+    pub(super) fn verbatim(self, text: &str, json: &Value) -> Result<(), Error> {
+        let mut session = self.session();
         let written = match self.format {
-            Format::Text => write!(stdout, "{text}"),
-            Format::Json => writeln!(stdout, "{json}"),
+            Format::Text => session.text_result(text),
+            Format::Json => session.json_result(json),
         };
-        match written.and_then(|()| stdout.flush()) {
+        match written {
             // The reader has all that it wants, as with `| head`.
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
             written => written.map_err(Error::Output),
         }
     }
 
-    /// For the person at the terminal, whatever the format.
+    /// For the person at the terminal, whatever the format. It takes the live view down until the
+    /// next event.
     pub(super) fn note(self, text: &str) {
-        tell(text.trim_end());
+        self.session().note(text);
+    }
+
+    /// Shows where the time went, and adds it to the JSON result.
+    pub(super) fn account_for_time(self, json: &mut Value) {
+        self.session().account_for_time(json);
+    }
+
+    /// Fails unless the user types yes. Progress is held back meanwhile.
+    pub(super) async fn confirm(self, question: &str) -> Result<(), Error> {
+        struct Asking(Printer);
+        impl Drop for Asking {
+            fn drop(&mut self) {
+                self.0.session().end_question();
+            }
+        }
+
+        if !io::stdin().is_terminal() {
+            return Err(Error::NobodyToAsk);
+        }
+        self.session()
+            .ask(&format!("{question} Type yes to go on:"));
+        let _asking = Asking(self);
+        let answer = tokio::task::spawn_blocking(|| io::stdin().lines().next()).await;
+        match answer {
+            Ok(Some(Ok(line))) if matches!(line.trim().to_lowercase().as_str(), "y" | "yes") => {
+                Ok(())
+            }
+            _ => Err(Error::Declined),
+        }
     }
 
     pub(super) fn sink(self) -> Sink {
-        Arc::new(move |event| {
-            let (label, text) = match event {
-                Event::Done(step, what) => (label(step), what),
-                Event::Waiting(step, awaited) => (label(step), format!("waiting for {awaited}")),
-                Event::Warning(warning) => ("warning", warning),
-            };
-            let seconds = self.started.elapsed().as_secs();
-            let (minutes, seconds) = (seconds / 60, seconds % 60);
-            tell(&format!("{minutes:>2}:{seconds:02} {label:<9} {text}"));
-        })
+        static TICKING: Once = Once::new();
+        TICKING.call_once(|| {
+            thread::spawn(move || {
+                loop {
+                    thread::sleep(TICK);
+                    self.session().tick();
+                }
+            });
+        });
+        Arc::new(move |event| self.session().event(&event))
     }
 
     pub(super) fn error(self, error: &Error) {
-        let mut message = format!("error: {error}");
-        for cause in std::iter::successors(error.source(), |&cause| cause.source()) {
-            message += &format!(": {cause}");
-        }
-        tell(&message);
-        if let Some(hint) = error.hint() {
-            tell(&format!("hint: {hint}"));
-        }
+        self.session().error(error);
+    }
+
+    /// Takes the live view down for good.
+    pub(super) fn close(self) {
+        self.session().close();
+    }
+
+    fn session(self) -> MutexGuard<'static, Session> {
+        self.session.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -81,27 +152,4 @@ impl Printer {
 pub(super) fn shell_word(path: &Path) -> String {
     let path = path.to_string_lossy();
     shlex::try_quote(&path).unwrap_or_default().into_owned()
-}
-
-fn label(step: Step) -> &'static str {
-    match step {
-        Step::Plan => "plan",
-        Step::Check => "check",
-        Step::Change => "change",
-        Step::Repair => "repair",
-        Step::Start => "start",
-        Step::Create => "create",
-        Step::Equip => "equip",
-        Step::Providers => "providers",
-        Step::Pivot => "pivot",
-        Step::Retire => "retire",
-        Step::Delete => "delete",
-        Step::Detach => "detach",
-    }
-}
-
-/// Messages quote the cloud and the cluster, so their terminal escapes are removed.
-fn tell(line: &str) {
-    // With standard error closed there is nobody to tell, and the work should go on.
-    let _ = writeln!(io::stderr(), "{}", anstream::adapter::strip_str(line));
 }

@@ -65,7 +65,7 @@ impl Rehearsal<'_> {
     async fn run(
         &self,
         mut request: Request,
-        options: UpOptions,
+        mut options: UpOptions,
         keep: bool,
         stop: impl Future<Output = ()>,
     ) -> Result<(), Error> {
@@ -76,6 +76,9 @@ impl Rehearsal<'_> {
         let stood_in = plan
             .replace_remote_charts(|release| rehearsal::stand_in_chart(&charts, release))
             .map_err(Error::Scratch)?;
+        // The simulator offers an image of any name, and can only guess a flavor's size.
+        let image = plan.machine_image.take();
+        options.skip_checks.push("flavor".to_owned());
         let options = UpOptions {
             state: self.scratch.join(&plan.name),
             egress: self.simulator.egress(),
@@ -83,7 +86,7 @@ impl Rehearsal<'_> {
         };
 
         let stall = Stall::new(self.printer.sink());
-        for line in report::opening(&stood_in) {
+        for line in report::opening(&stood_in, image.is_some()) {
             self.printer.sink()(Event::Done(Step::Plan, line));
         }
         let mut stop = std::pin::pin!(stop);

@@ -21,5 +21,5 @@ pub(super) async fn run(arguments: Arguments, printer: Printer) -> Result<(), Er
         objects.iter().map(machinery::yaml::to_string).collect();
     let yaml = documents.map_err(workflow::Error::from)?.join("---\n");
     let list = json!({"apiVersion": "v1", "kind": "List", "items": objects});
-    printer.result(&yaml, &list)
+    printer.verbatim(&yaml, &list)
 }

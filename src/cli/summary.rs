@@ -1,5 +1,7 @@
 //! What `up` says at its end.
 
+use std::path::Path;
+
 use serde_json::json;
 use workflow::Summary;
 
@@ -7,7 +9,8 @@ use super::printer::shell_word;
 use super::{Error, Printer};
 
 pub(super) fn print(printer: Printer, summary: &Summary) -> Result<(), Error> {
-    let json = json!({"version": 1, "event": "finished", "cluster": summary});
+    let mut json = json!({"version": 1, "event": "finished", "cluster": summary});
+    printer.account_for_time(&mut json);
     printer.result(&describe(summary), &json)
 }
 
@@ -18,11 +21,22 @@ fn describe(summary: &Summary) -> String {
             "It manages itself. Keep auth/recovery.yaml safe: it holds the cluster's root keys."
         }
         false => {
-            "Nothing manages it while capo-boot is not running. `up` without --no-pivot hands it over."
+            "Nothing manages it while capo-boot is not running.\n`up` without --no-pivot hands it over."
         }
     };
+    let kubeconfig = shell_word(&summary.kubeconfig);
+    // It is DIR/auth/kubeconfig.
+    let dir = shell_word(
+        summary
+            .kubeconfig
+            .ancestors()
+            .nth(2)
+            .unwrap_or(Path::new(".")),
+    );
     format!(
-        "Cluster {name} is ready at {endpoint}.\n{state}\n\n  kubectl --kubeconfig {} get nodes\n",
-        shell_word(&summary.kubeconfig)
+        "Cluster {name} is ready at {endpoint}.\n{state}\n\n  \
+         kubectl --kubeconfig {kubeconfig} get nodes\n  \
+         capo-boot kubeconfig --merge {dir}\n  \
+         capo-boot status {dir}\n"
     )
 }

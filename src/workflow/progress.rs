@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use capi::Report;
+pub use capi::observe::Stage as MachineStage;
+
+use crate::watch::Stall;
 
 /// A strand of the work. `Create`, `Equip` and `Providers` run side by side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,7 +32,16 @@ pub enum Event {
     /// What the step now waits for.
     Waiting(Step, String),
     Warning(String),
+    /// All of the cluster's machines, whenever one has changed.
+    Machines(Machines),
+    /// Something has stopped moving, and may yet heal.
+    Stalled(Stall),
+    /// The last stall is over.
+    Moving,
 }
+
+/// By name.
+pub type Machines = BTreeMap<String, MachineStage>;
 
 pub type Sink = Arc<dyn Fn(Event) + Send + Sync>;
 
@@ -61,8 +73,15 @@ impl Progress {
     }
 
     pub(crate) fn done(&self, step: Step, what: impl Into<String>) {
-        self.waits().remove(&(step, self.topic.clone()));
+        let mut waits = self.waits();
+        waits.remove(&(step, self.topic.clone()));
+        let beside = waits.iter().find(|((other, _), _)| *other == step);
+        let beside = beside.map(|(_, awaited)| awaited.clone());
+        drop(waits);
         (self.sink)(Event::Done(step, what.into()));
+        if let Some(awaited) = beside {
+            (self.sink)(Event::Waiting(step, awaited));
+        }
     }
 
     pub(crate) fn waiting(&self, step: Step, awaited: String) {
@@ -112,7 +131,9 @@ mod tests {
         progress
             .about("another add-on")
             .done(Step::Equip, "installed");
-        assert_eq!(events.try_iter().count(), 4);
+        let events = Vec::from_iter(events.try_iter());
+        assert_eq!(events.len(), 5);
+        assert_eq!(events[4], Event::Waiting(Step::Equip, "b".into()));
         assert_eq!(progress.open_waits(), ["b"]);
     }
 }

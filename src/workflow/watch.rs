@@ -1,5 +1,9 @@
 //! Follows a cluster while `up` waits for it: tells how far each machine is, and explains stalls.
 
+mod stall;
+
+use std::path::Path;
+
 use capi::{ApiClient, ClusterRef, Egress};
 use config::Plan;
 use openstack::Cloud;
@@ -7,10 +11,7 @@ use openstack::Cloud;
 use crate::Error;
 use crate::progress::Progress;
 
-/// A stall that cannot heal.
-#[derive(Debug, thiserror::Error)]
-#[error("stalled")]
-pub struct Stall {}
+pub use self::stall::{Stall, StallKind};
 
 pub(crate) struct Subject<'a> {
     /// Whichever side holds the Cluster API objects.
@@ -22,7 +23,14 @@ pub(crate) struct Subject<'a> {
     pub(crate) egress: &'a Egress,
 }
 
-/// Ends only with a failure that cannot heal.
-pub(crate) async fn follow(_subject: &Subject<'_>, _progress: &Progress) -> Error {
-    std::future::pending().await
+impl Subject<'_> {
+    /// Ends only with a failure that cannot heal. `logs` is the local controllers' folder, unless
+    /// the cluster's own are in charge.
+    pub(crate) async fn follow(&self, _logs: Option<&Path>, _progress: &Progress) -> Error {
+        std::future::pending().await
+    }
+}
+
+pub(crate) async fn follow(subject: &Subject<'_>, progress: &Progress) -> Error {
+    subject.follow(None, progress).await
 }

@@ -152,6 +152,9 @@ async fn user_data_over_novas_limit_fails_with_the_cause() {
         "cluster.yaml",
         &small_values().replace("controlPlane:", &spec),
     )]);
-    let finished = rehearse(&dir.path()).await;
-    finished.assert(1, &["demo-control-plane", "over Nova's limit of 65535"]);
+    let scratch = TempDir::new().unwrap();
+    let running = start(&dir.path(), &scratch, &["--skip-check", "user-data"]);
+    let words = ["demo-control-plane", "over Nova's limit of 65535"];
+    let error = running.finish().await.assert(1, &words).json();
+    assert_eq!(error["stall"]["kind"], "userData");
 }

@@ -12,11 +12,12 @@ use crate::cli::printer::shell_word;
 use crate::cli::{Error, Printer};
 
 const CANNOT_SHOW: &str = "\
-A rehearsal cannot show whether your cloud accepts your credentials, has these images, flavors and
-networks or the quota for them, whether the image boots, or whether the add-ons run.
+A rehearsal cannot show whether your cloud accepts your credentials, has these
+images, flavors and networks or the quota for them, whether the image boots, or
+whether the add-ons run. `capo-boot check DIR` asks your cloud.
 ";
 
-pub(super) fn opening(stood_in: &[String]) -> Vec<String> {
+pub(super) fn opening(stood_in: &[String], has_machine_image: bool) -> Vec<String> {
     let mut lines = vec![
         "This is a rehearsal: the controllers and the pivot are real; the cloud and the nodes are \
          simulated"
@@ -25,6 +26,9 @@ pub(super) fn opening(stood_in: &[String]) -> Vec<String> {
     if !stood_in.is_empty() {
         let charts = stood_in.join(", ");
         lines.push(format!("Charts that are stood in for: {charts}"));
+    }
+    if has_machine_image {
+        lines.push("machineImage is taken to be in Glance; nothing is downloaded".to_owned());
     }
     lines
 }
@@ -83,7 +87,7 @@ pub(super) fn print(
     kept: Option<&Kept>,
 ) -> Result<(), Error> {
     let mut text = format!(
-        "The rehearsal of {} succeeded. Nothing real was created. A real run would create:\n\n",
+        "The rehearsal of {} succeeded. Nothing real was created.\nA real run would create:\n\n",
         summary.name
     );
     let rows = [
@@ -118,7 +122,8 @@ pub(super) fn print(
         })
     });
     let rehearsal = json!({"wouldCreate": usage, "standInCharts": stood_in, "kept": kept});
-    let json =
+    let mut json =
         json!({"version": 1, "event": "finished", "cluster": summary, "rehearsal": rehearsal});
+    printer.account_for_time(&mut json);
     printer.result(&text, &json)
 }
