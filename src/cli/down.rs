@@ -1,4 +1,3 @@
-use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -76,7 +75,7 @@ async fn remove(arguments: &Arguments, printer: Printer) -> Result<(), Error> {
     if teardown.needs_consent() {
         printer.note(&preview(&id, inventory));
         if !arguments.yes {
-            confirm(printer).await?;
+            printer.confirm("This cannot be undone.").await?;
         }
     }
     let swept = teardown.carry_out().await.map_err(Error::Down)?;
@@ -121,18 +120,6 @@ async fn survey(
         ..Request::default()
     };
     Teardown::of_directory(&request, &options, printer.sink()).await
-}
-
-async fn confirm(printer: Printer) -> Result<(), Error> {
-    if !io::stdin().is_terminal() {
-        return Err(Error::NobodyToAsk);
-    }
-    printer.note("This cannot be undone. Type yes to go on:");
-    let answer = tokio::task::spawn_blocking(|| io::stdin().lines().next()).await;
-    match answer {
-        Ok(Some(Ok(line))) if matches!(line.trim().to_lowercase().as_str(), "y" | "yes") => Ok(()),
-        _ => Err(Error::Declined),
-    }
 }
 
 fn report(event: &str, id: Option<&str>, resources: impl Serialize, closed: &[Service]) -> Value {

@@ -21,7 +21,7 @@ pub use capi::Egress;
 pub use down::{DownOptions, Teardown};
 pub use error::{Error, Failure};
 pub use list::list;
-pub use progress::*;
+pub use progress::{Event, MachineStage, Machines, Sink, Step};
 pub use render::render;
 pub use serve::*;
 pub use up::{Summary, UpOptions, up};

@@ -2,8 +2,6 @@
 
 mod stall;
 
-use std::path::Path;
-
 use capi::{ApiClient, ClusterRef, Egress};
 use config::Plan;
 use openstack::Cloud;
@@ -23,14 +21,7 @@ pub(crate) struct Subject<'a> {
     pub(crate) egress: &'a Egress,
 }
 
-impl Subject<'_> {
-    /// Ends only with a failure that cannot heal. `logs` is the local controllers' folder, unless
-    /// the cluster's own are in charge.
-    pub(crate) async fn follow(&self, _logs: Option<&Path>, _progress: &Progress) -> Error {
-        std::future::pending().await
-    }
-}
-
-pub(crate) async fn follow(subject: &Subject<'_>, progress: &Progress) -> Error {
-    subject.follow(None, progress).await
+/// Ends only with a failure that cannot heal.
+pub(crate) async fn follow(_subject: &Subject<'_>, _progress: &Progress) -> Error {
+    std::future::pending().await
 }

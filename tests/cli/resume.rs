@@ -67,7 +67,9 @@ async fn up_carries_on_after_the_cloud_and_the_cluster_were_out_of_reach() {
     let link = Link::to(site.simulator.egress().proxy.unwrap()).await;
     let mut command = capo_boot();
     command.env("HTTPS_PROXY", format!("http://{}", link.address));
-    command.args(["up", "--timeout", "5m"]).arg(dir.path());
+    command
+        .args(["up", "-v", "--timeout", "5m"])
+        .arg(dir.path());
     let mut running = Running::start(command);
 
     for moment in ["the first node is Ready", "pausing the local controllers"] {

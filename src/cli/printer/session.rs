@@ -50,7 +50,7 @@ impl Session {
                 Options { quiet: true, .. } => Mode::Quiet,
                 Options { verbose: true, .. } => Mode::Verbose,
                 _ if screen.can_redraw() => Mode::Live,
-                _ => Mode::Verbose,
+                _ => Mode::Plain,
             },
             started: Instant::now(),
             timeline: Timeline::default(),

@@ -13,7 +13,7 @@ use crate::support::{Dir, Running, capo_boot};
 
 fn start(dir: &Dir, arguments: &[&str]) -> Running {
     let mut command = capo_boot();
-    command.args(arguments).arg(dir.path());
+    command.args(arguments).arg("-v").arg(dir.path());
     Running::start(command)
 }
 

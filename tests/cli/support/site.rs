@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 use std::fs;
+use std::process::Command;
 
 use rehearsal::cloud::{self, Cloud, Kind, Offer};
 use rehearsal::{Simulator, stand_in_chart};
@@ -59,13 +60,20 @@ impl Site {
     }
 
     /// A run that hangs gives up after five minutes, unless `arguments` say otherwise.
-    pub(crate) fn start(&self, dir: &Dir, arguments: &[&str]) -> Running {
+    pub(crate) fn command(&self, dir: &Dir, arguments: &[&str]) -> Command {
         let mut command = capo_boot();
         command.env("HTTPS_PROXY", self.simulator.proxy_url());
         command.args(arguments).arg(dir.path());
-        if !arguments.contains(&"--timeout") {
+        if matches!(arguments, ["up" | "down", ..]) && !arguments.contains(&"--timeout") {
             command.args(["--timeout", "5m"]);
         }
+        command
+    }
+
+    /// It tells of every wait, so that a test can act at that moment.
+    pub(crate) fn start(&self, dir: &Dir, arguments: &[&str]) -> Running {
+        let mut command = self.command(dir, arguments);
+        command.arg("--verbose");
         Running::start(command)
     }
 
