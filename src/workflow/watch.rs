@@ -2,6 +2,8 @@
 
 mod stall;
 
+use std::path::Path;
+
 use capi::{ApiClient, ClusterRef, Egress};
 use config::Plan;
 use openstack::Cloud;
@@ -19,6 +21,8 @@ pub(crate) struct Subject<'a> {
     pub(crate) cloud: &'a Cloud,
     pub(crate) id: &'a str,
     pub(crate) egress: &'a Egress,
+    /// Where the local controllers write, when they are the ones in charge.
+    pub(crate) logs: &'a Path,
 }
 
 /// Ends only with a failure that cannot heal.

@@ -72,6 +72,7 @@ impl Run<'_> {
             cloud,
             id,
             egress: self.egress(),
+            logs: &self.directory.logs(),
         };
         watch::follow(&subject, &self.progress).await
     }
