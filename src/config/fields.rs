@@ -84,7 +84,8 @@ fn read_into<T>(tree: &Tree, findings: &mut Findings, reader: impl FnOnce(&mut F
 
 /// "unknown key", with the nearest known one if any is near.
 pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let name = name.to_lowercase();
+    // The comparison is slow on a long text, which is near nothing anyway.
+    let name = String::from_iter(name.chars().take(64)).to_lowercase();
     let likeness = |other: &str| strsim::jaro_winkler(&name, &other.to_lowercase());
     let nearest = known
         .map(|other| (likeness(other), other))

@@ -24,6 +24,8 @@ pub const MAX_BYTES: usize = 16 << 20;
 pub const MAX_VALUES: usize = 500_000;
 /// The deepest nesting of lists and maps.
 pub const MAX_DEPTH: usize = 100;
+/// The longest key, in bytes. YAML itself allows 1024 characters, unless `?` precedes the key.
+const MAX_KEY_BYTES: usize = 4096;
 
 /// Why a text is not acceptable, or a value cannot be written.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -61,6 +63,8 @@ pub enum Problem {
     TooLarge,
     #[error("more than {MAX_VALUES} values")]
     TooManyValues,
+    #[error("a key is longer than {MAX_KEY_BYTES} bytes")]
+    KeyTooLong,
     #[error("nested more than {MAX_DEPTH} levels deep")]
     TooDeep,
     #[error("cannot write YAML: {0}")]

@@ -7,7 +7,9 @@ use serde_saphyr::granit_parser::{
     ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, StrInput, Tag,
 };
 
-use super::{Content, Entry, Error, MAX_BYTES, MAX_DEPTH, MAX_VALUES, Node, Problem, scalar};
+use super::{
+    Content, Entry, Error, MAX_BYTES, MAX_DEPTH, MAX_KEY_BYTES, MAX_VALUES, Node, Problem, scalar,
+};
 
 const NO_BREAK_SPACE: char = '\u{a0}';
 
@@ -198,6 +200,7 @@ fn resolve(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value, P
 
 fn key_text(key: Node) -> Result<String, Error> {
     match key.to_value() {
+        Value::String(text) if text.len() > MAX_KEY_BYTES => Err(Problem::KeyTooLong.at(key.line)),
         Value::String(text) => Ok(text),
         value @ (Value::Bool(_) | Value::Number(_)) => Ok(value.to_string()),
         _ => Err(Problem::UnusableKey.at(key.line)),

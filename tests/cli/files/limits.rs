@@ -64,6 +64,8 @@ fn an_oversized_or_endless_file_is_refused() {
         symlink("/dev/zero", &path).unwrap();
         assert_refused(&dir, file, "more than 16 MiB");
     }
+    let key = format!("? {}\n: 1", "k".repeat(1 << 20));
+    assert_refused_in(&FILES, &key, "a key is longer than 4096 bytes");
     let values = "- a\n".repeat(1 << 20);
     assert_refused_in(&FILES[..2], &values, "more than 500000 values");
 }
