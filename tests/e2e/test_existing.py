@@ -23,7 +23,8 @@ def network(cloud):
         "subnet", "create", "theirs", "--network", network, "--subnet-range", "10.77.0.0/24"
     )
     cloud.openstack("router", "create", "theirs", "--external-gateway", "public")
-    cloud.workspace.run(*"openstack --os-cloud lab router add subnet theirs theirs".split())
+    connect = ["router", "add", "subnet", "theirs", "theirs"]
+    cloud.workspace.run("openstack", "--os-cloud", "lab", *connect)
     return network
 
 
