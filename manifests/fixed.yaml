@@ -31,6 +31,14 @@ encryption:
       sed 's/.*/s|KEY-FROM-SECRET|&|/' /etc/kubernetes/enc/key |
         sed -i -f - /etc/kubernetes/enc/enc.yaml
 
+# With encryption or a webhook the chart sets this, and users' own patches may count on it.
+patches:
+  initConfiguration: &patched
+    patches: {directory: /etc/kubernetes/patches}
+  joinConfiguration: *patched
+  preKubeadmCommands:
+    - mkdir -p /etc/kubernetes/patches
+
 webhooks:
   clusterConfiguration:
     apiServer:

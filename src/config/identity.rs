@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use openstack::{Credentials, Hints, Search};
+use openstack::Credentials;
 use secrecy::ExposeSecret;
 
 use crate::class::Spec;
@@ -43,9 +43,12 @@ pub(crate) fn provide(
     let brought = written.filter(|secret| !is_marked(secret));
     let credentials = match (&request.credentials, brought) {
         (Some(given), _) => given.clone(),
-        (None, Some(secret)) => identity.read_secret(secret, request, notes)?,
+        (None, Some(secret)) => {
+            notes.extend(input.credentials.unused(identity.secret));
+            identity.read_secret(secret, request, notes)?
+        }
         (None, None) => {
-            let found = identity.search(request)?;
+            let found = input.credentials.search(request, identity.cloud, notes)?;
             notes.push(format!("Credentials: {}", found.source()));
             found
         }
@@ -122,20 +125,6 @@ impl<'a> Identity<'a> {
             cloud,
             regions,
         })
-    }
-
-    /// Unless the user chose a cloud, one with the name that `identityRef` gives comes first.
-    fn search(&self, request: &Request) -> Result<Credentials, Error> {
-        let search = Search {
-            dir: &request.dir,
-            cloud: request.cloud.as_deref(),
-            environment: &request.environment,
-        };
-        let hints = Hints {
-            preferred_cloud: Some(self.cloud),
-            ..Hints::default()
-        };
-        Ok(Credentials::resolve_with(&search, &hints)?)
     }
 
     fn read_secret(

@@ -4,6 +4,7 @@
 
 mod api_server;
 mod assignment;
+mod credentials;
 mod etcd;
 pub(crate) mod etcd_key;
 mod filter;
@@ -15,6 +16,8 @@ mod network;
 mod node;
 mod objects;
 mod pool;
+#[cfg(test)]
+pub(crate) mod schema;
 pub(crate) mod sources;
 mod user_text;
 mod webhook;
@@ -25,6 +28,7 @@ use machinery::yaml;
 use serde_json::Value;
 
 use self::api_server::ApiServer;
+pub(crate) use self::credentials::Credentials;
 use self::etcd::Etcd;
 use self::node::Node;
 use self::pool::{Inherited, Pool};
@@ -35,7 +39,7 @@ use crate::scalars::{self, entries_of, text, traced};
 use crate::tree::{Content, Lists, Tree};
 use crate::{Error, Fault, Origin, directory};
 
-pub(crate) const DEFAULTS: &str = include_str!("../../manifests/values.yaml");
+const DEFAULTS: &str = include_str!("../../manifests/values.yaml");
 
 pub(crate) struct Rendered {
     pub(crate) documents: Vec<Document>,
@@ -46,15 +50,7 @@ pub(crate) struct Rendered {
     pub(crate) etcd_key: Option<etcd_key::Demand>,
 }
 
-/// The keys `clouds`, `cloudName` and `cloudCACert`, as written.
-#[derive(Default)]
-pub(crate) struct Credentials {
-    pub(crate) clouds: Option<Tree>,
-    pub(crate) cloud_name: Option<Tree>,
-    pub(crate) ca: Option<Tree>,
-}
-
-pub(crate) struct Values {
+struct Values {
     /// That of what no one key gives.
     origin: Origin,
     label_prefix: String,
@@ -121,7 +117,7 @@ fn lost_defaults(defaults: &Tree, written: &Tree) -> Vec<Fault> {
 }
 
 impl Values {
-    pub(crate) fn read(fields: &mut Fields, name: &str) -> Self {
+    fn read(fields: &mut Fields, name: &str) -> Self {
         fields.replaced("global", "the same keys at the top level");
         let node = Node::read(fields, name);
         let etcd = fields.section("etcd", |fields| Etcd::read(fields, name, node.os));
@@ -142,11 +138,7 @@ impl Values {
             label_prefix: fields.required("projectPrefix", labels::prefix),
             annotations: fields.optional("clusterAnnotations", texts),
             credentials_secret: fields.traced("cloudCredentialsSecretName", text),
-            credentials: Credentials {
-                clouds: fields.optional("clouds", scalars::map),
-                cloud_name: fields.traced("cloudName", text),
-                ca: fields.traced("cloudCACert", text),
-            },
+            credentials: Credentials::read(fields),
             cluster: fields.section("kubeNetwork", network::kube_network),
             oidc: fields.section("oidc", |fields| api_server::oidc(fields, node.os)),
             webhook: Webhook::read(fields),

@@ -1,3 +1,7 @@
+mod keys;
+mod nodes;
+mod sources;
+
 use std::fs;
 use std::process::Command;
 
@@ -363,7 +367,7 @@ fn a_mistake_is_named_by_file_line_and_key() {
     ] {
         Case::values(&format!("\n{more}")).fails_with(&format!("more.yaml:2: {expected}"));
     }
-    Case::new("").fails_with("cluster.yaml: kubernetesVersion: is required");
+    Case::new("machineImage: a").fails_with("cluster.yaml: kubernetesVersion: is required");
     Case::values("nodeGroups:\n- {name: abc, machineCount: 1}\n- {name: abc, machineCount: 1}")
         .fails_with(
             "more.yaml:3: nodeGroups[1]: MachineDeployment demo-abc already comes from more.yaml:2",

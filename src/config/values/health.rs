@@ -32,16 +32,8 @@ fn spec(fields: &mut Fields) -> Tree {
     ] {
         set_list(&mut spec, path, fields.each(key, condition));
     }
-    fields.section("remediationTemplate", |fields| {
-        for key in ["apiVersion", "kind", "name"] {
-            fields.copy(
-                key,
-                text,
-                &mut spec,
-                &format!("remediation.templateRef.{key}"),
-            );
-        }
-    });
+    // CAPO has no kind that it could name.
+    fields.not_supported(&["remediationTemplate"]);
     spec
 }
 

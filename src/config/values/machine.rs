@@ -172,9 +172,11 @@ pub(super) fn block_device(fields: &mut Fields) -> Tree {
         &mut device,
         "storage.type",
     );
-    device.set("storage.volume", placement(fields));
+    let volume = placement(fields);
     if device.text_at("storage.type") == Some("Local") {
         fields.moot(&["volumeType", "availabilityZone"], "on a Local device");
+    } else {
+        device.set("storage.volume", volume);
     }
     device
 }

@@ -73,6 +73,7 @@ impl Renderer<'_> {
             values.etcd.layer.clone(),
             values.api_server.port.clone(),
             self.admission(),
+            self.patches(),
             values.node.under.clone(),
             own,
             values.node.over.clone(),
@@ -92,6 +93,14 @@ impl Renderer<'_> {
             self.machines(&name, &labels, pool),
         );
         Ok(self.add(CONTROL_PLANE, "KubeadmControlPlane", &name, &labels, spec))
+    }
+
+    fn patches(&self) -> Tree {
+        let values = self.values;
+        match values.etcd.key.is_some() || !values.webhook.layer.is_empty() {
+            true => fixed("patches", &values.origin),
+            false => Tree::empty_map(&values.origin),
+        }
     }
 
     /// Adds the admission Secret, and returns the layer that puts it on the nodes.
