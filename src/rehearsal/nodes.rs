@@ -94,6 +94,13 @@ impl Nodes {
         (!causes.is_empty()).then(|| causes.join("; "))
     }
 
+    /// The first server whose name starts so.
+    pub(crate) fn host(&self, prefix: &str) -> Option<Arc<Host>> {
+        let hosts = lock(&self.hosts);
+        let mut all = hosts.values();
+        all.find(|it| it.instance.name.starts_with(prefix)).cloned()
+    }
+
     pub(crate) fn has_controllers(&self) -> bool {
         let guests = lock(&self.guests);
         guests.iter().any(|guest| guest.has_controllers())

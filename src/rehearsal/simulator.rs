@@ -13,6 +13,7 @@ use tokio::net::UdpSocket;
 use crate::cloud::{self, Cloud};
 use crate::names;
 use crate::nodes::Nodes;
+use crate::nodes::user_data::UserData;
 use crate::proxy::Proxy;
 
 #[derive(Debug, thiserror::Error)]
@@ -94,6 +95,17 @@ impl Simulator {
     /// moments with no CNI or no cloud controller.
     pub fn diagnosis(&self) -> Option<String> {
         self.nodes.diagnosis()
+    }
+
+    /// The user data of a server whose name starts with `prefix`.
+    pub fn user_data(&self, prefix: &str) -> Option<Vec<u8>> {
+        Some(self.nodes.host(prefix)?.instance.user_data.clone())
+    }
+
+    /// A file that this user data writes, as cloud-init or Ignition would write it.
+    pub fn node_file(&self, prefix: &str, path: &str) -> Option<String> {
+        let data = UserData::read(&self.nodes.host(prefix)?.instance).ok()?;
+        data.file(path).map(str::to_owned)
     }
 
     /// Whether controllers are running inside a simulated cluster.

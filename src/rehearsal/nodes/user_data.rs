@@ -40,7 +40,7 @@ pub(crate) struct UserData {
 }
 
 impl UserData {
-    pub(super) fn read(instance: &Instance) -> Result<Self, Error> {
+    pub(crate) fn read(instance: &Instance) -> Result<Self, Error> {
         let bytes = match instance.user_data.starts_with(GZIP_MAGIC) {
             true => gunzip(&instance.user_data).ok_or(Error::Format)?,
             false => instance.user_data.clone(),
