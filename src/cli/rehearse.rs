@@ -1,5 +1,6 @@
 //! `up --rehearse`: the ordinary workflow, pointed at a simulator and at a scratch directory.
 
+mod addons;
 mod report;
 mod stall;
 
@@ -72,10 +73,7 @@ impl Rehearsal<'_> {
         let cloud = self.simulator.cloud();
         request.credentials = Some(credentials(&cloud.clouds_yaml(), Some(cloud.ca_pem()))?);
         let mut plan = Plan::load(&request)?;
-        let charts = self.scratch.join("charts");
-        let stood_in = plan
-            .replace_remote_charts(|release| rehearsal::stand_in_chart(&charts, release))
-            .map_err(Error::Scratch)?;
+        let stood_in = addons::stand_in(&mut plan, &self.scratch.join("charts"))?;
         // The simulator offers an image of any name, and can only guess a flavor's size.
         let image = plan.machine_image.take();
         options.skip_checks.push("flavor".to_owned());
@@ -115,7 +113,7 @@ impl Rehearsal<'_> {
             self.printer,
             &summary,
             &cloud.usage(),
-            &stood_in,
+            &stood_in.charts,
             kept.as_ref(),
         )?;
         if keep {

@@ -1,15 +1,24 @@
 //! What goes into the new cluster: the catalogue's charts, and the directory's own `addons/`.
 
+mod autoscaler;
 mod catalogue;
 mod chart;
+mod chosen;
 mod cloud_config;
+mod custom;
+mod egress_policy;
 mod fingerprint;
+mod manila;
+mod notes;
 mod overrides;
 mod selection;
 mod storage;
+mod switches;
+mod values;
 
 use std::path::PathBuf;
 
+use serde::Deserialize;
 use serde_json::Value;
 
 pub(crate) use selection::{Needs, Selection};
@@ -18,6 +27,10 @@ pub(crate) use selection::{Needs, Selection};
 #[derive(Clone, Debug, Default)]
 pub struct Site {
     pub id: String,
+    /// Ends in `/v3`.
+    pub keystone_url: String,
+    pub project_id: String,
+    pub region: String,
     pub network_name: Option<String>,
     pub external_network_id: Option<String>,
     /// The host and port of the Cluster's `controlPlaneEndpoint`.
@@ -40,11 +53,13 @@ pub struct Addon {
     pub release: Option<Release>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "camelCase")]
 pub enum Stage {
     /// As soon as the API answers, since no Node gets ready without these.
     First,
     /// Once a Node is Ready.
+    #[default]
     Later,
     /// Once the cluster manages itself, since these change its Cluster API objects.
     AfterPivot,

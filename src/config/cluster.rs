@@ -7,7 +7,8 @@ use crate::document::{self, Document};
 use crate::tree::Tree;
 use crate::{Fault, Origin};
 
-const AUTOSCALER_MINIMUM: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size";
+pub(crate) const AUTOSCALER_MINIMUM: &str =
+    "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size";
 
 pub(crate) struct Cluster {
     pub(crate) document: Document,

@@ -32,7 +32,7 @@ mod variables;
 #[cfg(test)]
 mod tests;
 
-pub use addons::*;
+pub use addons::{Addon, Chart, Release, Site, Stage};
 pub use error::{Error, Fault};
 pub use installation::{FloatingIpNeeds, Installation};
 pub use origin::Origin;

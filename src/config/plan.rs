@@ -207,6 +207,11 @@ impl Plan {
         Ok(replaced)
     }
 
+    /// Leaves out those of the add-ons' objects that are not to be kept.
+    pub fn retain_addon_objects(&mut self, is_kept: impl FnMut(&Value) -> bool) {
+        self.addons.retain_objects(is_kept);
+    }
+
     pub(crate) fn installed(&self, installation: &Installation) -> impl Iterator<Item = Document> {
         self.documents.iter().cloned().map(|mut document| {
             self.additions.apply(&mut document, installation);

@@ -15,6 +15,8 @@ mod spdy;
 mod stand_ins;
 mod workloads;
 
+pub use kinds::serves_group;
+
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 

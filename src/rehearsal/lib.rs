@@ -13,5 +13,6 @@ mod nodes;
 mod proxy;
 mod simulator;
 
-pub use charts::stand_in_chart;
+pub use charts::{cover_missing_roles, stand_in_chart};
+pub use guest::serves_group;
 pub use simulator::{Error, Options, Simulator};

@@ -16,6 +16,8 @@ use tokio::time::sleep;
 const HOOK_TIMEOUT: Duration = Duration::from_secs(300);
 /// Helm gives up on the first lost connection, and a young cluster's API loses some.
 const ATTEMPTS: u32 = 6;
+/// For a chart that waits for another's pods, whose images may take minutes to arrive.
+const PATIENT_ATTEMPTS: u32 = 20;
 const RETRY_PAUSE: Duration = Duration::from_secs(2);
 
 #[derive(Debug, thiserror::Error)]
@@ -110,13 +112,20 @@ async fn persist(
                 outcome,
                 chart_version,
             } => return Ok(format!("{chart_version} {outcome}")),
-            Answer::Failed { error, stage } if stage == "cluster" && attempt < ATTEMPTS => {
+            Answer::Failed { error, stage } if stage == "cluster" && attempt < attempts(&error) => {
                 report(format!("the cluster to accept {release_name} ({error})"));
                 sleep(RETRY_PAUSE * attempt).await;
                 attempt += 1;
             }
             Answer::Failed { error, .. } => return Err(HelmError::Failed(error)),
         }
+    }
+}
+
+fn attempts(error: &str) -> u32 {
+    match error.contains("failed calling webhook") {
+        true => PATIENT_ATTEMPTS,
+        false => ATTEMPTS,
     }
 }
 

@@ -8,6 +8,7 @@ use rehearsal::cloud::Usage;
 use serde_json::json;
 use workflow::Summary;
 
+use super::addons::StandIns;
 use crate::cli::printer::shell_word;
 use crate::cli::{Error, Printer};
 
@@ -17,15 +18,21 @@ images, flavors and networks or the quota for them, whether the image boots, or
 whether the add-ons run. `capo-boot check DIR` asks your cloud.
 ";
 
-pub(super) fn opening(stood_in: &[String], has_machine_image: bool) -> Vec<String> {
+pub(super) fn opening(stood_in: &StandIns, has_machine_image: bool) -> Vec<String> {
     let mut lines = vec![
         "This is a rehearsal: the controllers and the pivot are real; the cloud and the nodes are \
          simulated"
             .to_owned(),
     ];
-    if !stood_in.is_empty() {
-        let charts = stood_in.join(", ");
+    if !stood_in.charts.is_empty() {
+        let charts = stood_in.charts.join(", ");
         lines.push(format!("Charts that are stood in for: {charts}"));
+    }
+    if !stood_in.kinds.is_empty() {
+        let kinds = Vec::from_iter(stood_in.kinds.clone()).join(", ");
+        lines.push(format!(
+            "Objects left out, since no stand-in defines their kinds: {kinds}"
+        ));
     }
     if has_machine_image {
         lines.push("machineImage is taken to be in Glance; nothing is downloaded".to_owned());

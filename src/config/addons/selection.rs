@@ -1,19 +1,24 @@
 //! Decides which add-ons a directory gets, and later fits them to the cloud.
 
-use ipnet::IpNet;
-use openstack::Credentials;
-use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
-use super::catalogue::{self, Entry, PodNetwork};
-use super::overrides::{Reader, Wanted};
-use super::{Addon, Chart, Release, Site, Stage, cloud_config, fingerprint};
-use crate::cluster::{self, Cluster};
+use machinery::patch;
+use openstack::Credentials;
+use serde_json::Value;
+
+use super::catalogue::{self, Asker};
+use super::chosen::{Chosen, Surroundings};
+use super::cloud_config::CloudConfig;
+use super::overrides::Reader;
+use super::switches::{Circumstances, Switches};
+use super::values::Layers;
+use super::{Addon, Chart, Site, Stage, autoscaler, custom, notes};
+use crate::cluster::Cluster;
 use crate::directory::Directory;
-use crate::document::{self, Document};
 use crate::input::Input;
 use crate::settings::Settings;
 use crate::tree::{Lists, Tree};
-use crate::{Error, Fault, error, fields, secret, validate};
+use crate::{Error, Fault, fields};
 
 /// What the chosen add-ons ask of the management objects.
 #[derive(Clone, Default)]
@@ -26,10 +31,10 @@ pub(crate) struct Needs {
 }
 
 pub(crate) struct Selection {
-    /// The objects of `addons/`.
-    own: Vec<Document>,
-    /// Each with all of its values but the ID.
-    chosen: Vec<(Wanted, Tree)>,
+    chosen: Vec<Chosen>,
+    cloud_config: CloudConfig,
+    cluster_name: String,
+    cluster_namespace: String,
     needs: Needs,
 }
 
@@ -45,42 +50,68 @@ impl Selection {
         for layer in input.addons.iter().chain(&settings.addons) {
             written.merge(layer.clone(), Lists::Replace);
         }
+        let (written, entries) = (&written, catalogue::entries()?);
+        let folder = custom::folder(directory, notes)?;
+        let circumstances = circumstances(input, cluster, folder.is_some());
+        let switches = &Switches::decide(entries, written, &circumstances);
+        let version = cluster.version.as_ref();
+        let minor = version.and_then(|version| version.split('.').nth(1)?.parse().ok());
         let reader = Reader {
-            entries: catalogue::entries()?,
+            entries,
+            written,
+            switches,
             dir: &directory.path,
-            minor: cluster
-                .version
-                .as_ref()
-                .and_then(|version| version.split('.').nth(1)?.parse().ok()),
+            minor,
         };
-        let all = fields::read(&written, |fields| reader.read(fields, "", None))?;
+        let wishes = fields::read_noting(written, notes, |fields| reader.read(fields))?;
+        switches.check(written)?;
 
-        let own = own_objects(directory, notes)?;
-        let displaced_by = match input.is_values {
-            true => None,
-            false => own_addons(&own, &input.documents),
+        let layers = Layers {
+            written,
+            switches,
+            cluster,
+            minor,
         };
-        let is_on = |wanted: &Wanted| wanted.enabled.unwrap_or(displaced_by.is_none());
-        let (on, off): (Vec<_>, Vec<_>) = all.into_iter().partition(is_on);
-        describe(&on, &off, displaced_by, notes);
-        if !own.is_empty() {
-            notes.push(format!(
-                "Objects from addons/ to apply to the cluster: {}",
-                own.len()
-            ));
-        }
-
-        let mut needs = Needs::default();
         let mut chosen = Vec::new();
-        for wanted in on {
-            notes.extend(version_warning(&wanted, reader.minor));
-            needs
-                .security_rules
-                .extend(wanted.entry.security_rules.clone());
-            let values = values(&wanted, cluster, &mut needs)?;
-            chosen.push((wanted, values));
+        for (entry, mut row) in wishes.rows {
+            if let (Some(Asker::Autoscale), Some(more)) = (entry.asked_by, &input.autoscaler) {
+                row.values = autoscaler::values(more, &row.values)?;
+            }
+            notes.extend(notes::guessed_version(entry, &row, minor));
+            let earlier = entry.needs.iter().chain(&entry.after);
+            chosen.push(Chosen {
+                entry: Some(entry),
+                stage: entry.stage,
+                after: earlier.filter(|it| switches.is_on(it)).cloned().collect(),
+                values: layers.under(entry, &row.values)?,
+                ..row
+            });
         }
-        Ok(Self { own, chosen, needs })
+        add_custom(&mut chosen, wishes.custom);
+
+        let displaced_by = circumstances.displaced_by;
+        notes.extend(notes::lists(
+            &chosen,
+            switches,
+            displaced_by,
+            input.is_values,
+        ));
+        notes.extend(switches.warnings(written));
+        notes.extend(unanswered(input, cluster, switches));
+        if let Some(folder) = folder {
+            let count = folder.objects.len();
+            notes.push(format!(
+                "Objects from addons/ to apply to the cluster: {count}"
+            ));
+            chosen.insert(0, folder);
+        }
+        Ok(Self {
+            needs: needs(&chosen, cluster, notes),
+            chosen,
+            cloud_config: wishes.cloud_config,
+            cluster_name: input.name.clone(),
+            cluster_namespace: input.namespace.clone(),
+        })
     }
 
     pub(crate) fn needs(&self) -> Needs {
@@ -90,7 +121,13 @@ impl Selection {
     /// By release name.
     pub(crate) fn charts_mut(&mut self) -> impl Iterator<Item = (&str, &mut Chart)> {
         let chosen = self.chosen.iter_mut();
-        chosen.map(|(wanted, _)| (wanted.entry.name.as_str(), &mut wanted.chart))
+        chosen.filter_map(|chosen| Some((chosen.name.as_str(), chosen.chart.as_mut()?)))
+    }
+
+    pub(crate) fn retain_objects(&mut self, mut is_kept: impl FnMut(&Value) -> bool) {
+        for chosen in &mut self.chosen {
+            chosen.objects.retain(|object| is_kept(&object.to_value()));
+        }
     }
 
     pub(crate) fn for_site(
@@ -98,172 +135,114 @@ impl Selection {
         site: &Site,
         credentials: &Credentials,
     ) -> Result<Vec<Addon>, Fault> {
-        let mut addons = Vec::new();
-        if !self.own.is_empty() {
-            addons.push(Addon {
-                name: "addons/".to_owned(),
-                stage: Stage::First,
-                after: Vec::new(),
-                objects: self
-                    .own
-                    .iter()
-                    .map(|document| document.tree.to_value())
-                    .collect(),
-                release: None,
-            });
-        }
-        for (wanted, values) in &self.chosen {
-            let entry = wanted.entry;
-            if entry.default_storage_class.is_some() && !site.has_volumes {
-                continue;
-            }
-            let mut objects: Vec<Value> = namespace(entry).into_iter().collect();
-            let mut values = values.clone();
-            if !entry.cloud_config.is_empty() {
-                let secret = cloud_config::secret(&entry.namespace, site, credentials);
-                let checksum = fingerprint::sha256(secret["data"].to_string());
-                for path in &entry.cloud_config {
-                    values.put(&format!("{path}.checksum/cloud-config"), checksum.as_str());
-                }
-                objects.push(secret);
-            }
-            if let Some(class) = &wanted.storage_class {
-                objects.push(class.for_site(site)?);
-            }
-            if let Some(path) = &entry.id_value {
-                values.put(path, site.id.as_str());
-            }
-            addons.push(Addon {
-                name: entry.name.clone(),
-                stage: if entry.first {
-                    Stage::First
-                } else {
-                    Stage::Later
-                },
-                after: Vec::new(),
-                objects,
-                release: Some(Release {
-                    name: entry.name.clone(),
-                    namespace: entry.namespace.clone(),
-                    chart: wanted.chart.clone(),
-                    values: values.to_value(),
-                    adopts: false,
-                }),
-            });
-        }
-        Ok(addons)
+        let around = Surroundings {
+            site,
+            credentials,
+            cloud_config: &self.cloud_config,
+            cluster_name: &self.cluster_name,
+            cluster_namespace: &self.cluster_namespace,
+        };
+        let fitted = self.chosen.iter().map(|chosen| chosen.for_site(&around));
+        let fitted: Result<Vec<Addon>, _> = fitted.filter_map(Result::transpose).collect();
+        fitted.map(with_namespaces_alike)
     }
 }
 
-/// The objects of `addons/`, as written, with those first that others live in or are defined by.
-fn own_objects(directory: &Directory, notes: &mut Vec<String>) -> Result<Vec<Document>, Error> {
-    let mut documents = Vec::new();
-    for source in directory.folder("addons", notes)? {
-        documents.extend(Document::all(source.documents()?)?);
+/// Gives every copy of a Namespace what all of them have. Otherwise applying one would take away
+/// the labels of another.
+fn with_namespaces_alike(mut addons: Vec<Addon>) -> Vec<Addon> {
+    let objects = addons.iter_mut().flat_map(|addon| &mut addon.objects);
+    let copies: Vec<_> = objects.filter(|it| it["kind"] == "Namespace").collect();
+    let name = |namespace: &Value| namespace["metadata"]["name"].to_string();
+    let mut merged = BTreeMap::new();
+    // Backwards, so that the one in addons/ has the last word.
+    for copy in copies.iter().rev() {
+        patch::merge(merged.entry(name(copy)).or_default(), copy);
     }
-    error::report(document::duplicates(&documents))?;
-    // The cluster's own refusal would quote the value.
-    let mut built_in = documents.iter().filter(|it| validate::is_built_in(it));
-    built_in.try_for_each(secret::check)?;
-    documents.sort_by_key(|document| {
-        !matches!(&*document.kind, "Namespace" | "CustomResourceDefinition")
-    });
-    Ok(documents)
+    for copy in copies {
+        *copy = merged.get(&name(copy)).cloned().unwrap_or_default();
+    }
+    addons
 }
 
-fn own_addons(own: &[Document], documents: &[Document]) -> Option<&'static str> {
-    if !own.is_empty() {
-        return Some("addons/");
+fn circumstances(input: &Input, cluster: &Cluster, has_folder: bool) -> Circumstances {
+    let autoscale = autoscaler::first_group(&input.documents, cluster).and(Some(Asker::Autoscale));
+    let webhook = input
+        .keystone_webhook
+        .as_ref()
+        .and(Some(Asker::AuthWebhook));
+    let mut kinds = input.documents.iter().map(|document| &document.kind);
+    let set = kinds.any(|kind| kind == "ClusterResourceSet");
+    let own = has_folder.then_some("addons/");
+    let own = own.or(set.then_some("a ClusterResourceSet"));
+    Circumstances {
+        askers: autoscale.into_iter().chain(webhook).collect(),
+        displaced_by: own.filter(|_| !input.is_values),
     }
-    let has_set = documents
-        .iter()
-        .any(|document| document.kind == "ClusterResourceSet");
-    has_set.then_some("a ClusterResourceSet")
 }
 
-fn describe(on: &[Wanted], off: &[Wanted], displaced_by: Option<&str>, notes: &mut Vec<String>) {
-    let mut list = |heading: &str, addons: Vec<&Wanted>| {
-        let names: Vec<&str> = addons
+/// They come after the catalogue's, whose kinds they may use. But where its CNI or its cloud
+/// controller is off, one of them may be what the nodes are waiting for.
+fn add_custom(chosen: &mut Vec<Chosen>, custom: Vec<Chosen>) {
+    let first = || {
+        chosen
             .iter()
-            .map(|wanted| wanted.entry.name.as_str())
-            .collect();
-        if !names.is_empty() {
-            notes.push(format!("{heading}: {}", names.join(", ")));
-        }
+            .filter(|it| it.stage == Stage::First)
+            .filter_map(|it| it.entry)
     };
-    let (turned_off, displaced) = off.iter().partition(|wanted| wanted.enabled.is_some());
-    list("Default add-ons to install", on.iter().collect());
-    list("Default add-ons turned off by `addons`", turned_off);
-    if let Some(own) = displaced_by {
-        list(
-            &format!("Default add-ons left out, because the directory has {own}"),
-            displaced,
-        );
+    let nodes_get_ready = first().any(|entry| entry.cni_type.is_some())
+        && first().any(|entry| !entry.cloud_config.is_empty());
+    let earlier = chosen.iter().filter(|it| it.stage != Stage::AfterPivot);
+    let (stage, after) = match nodes_get_ready {
+        true => (Stage::Later, earlier.map(|it| it.name.clone()).collect()),
+        false => (Stage::First, Vec::new()),
+    };
+    chosen.extend(custom.into_iter().map(|own| Chosen {
+        stage,
+        after: after.clone(),
+        ..own
+    }));
+}
+
+/// Warnings for the keys outside `addons` that count on an add-on which is off.
+fn unanswered(input: &Input, cluster: &Cluster, switches: &Switches) -> Vec<String> {
+    let is_off = |asker| switches.on().all(|entry| entry.asked_by != Some(asker));
+    let mut warnings = Vec::new();
+    if is_off(Asker::Autoscale) {
+        let settings = input.autoscaler.iter().filter(|it| !it.is_empty());
+        let message = "has no effect without a node group that has autoscale, and its add-on";
+        warnings.extend(settings.map(|it| it.origin.warning(message)));
+        let group = autoscaler::first_group(&input.documents, cluster);
+        let message = "addons.clusterAutoscaler is off, so only an autoscaler of yours scales this";
+        warnings.extend(group.map(|it| it.origin.warning(message)));
     }
-}
-
-fn version_warning(wanted: &Wanted, minor: Option<u64>) -> Option<String> {
-    let (entry, minor) = (wanted.entry, minor?);
-    let version = entry.version(Some(minor));
-    let is_guessed = !entry.versions.is_empty() && !entry.versions.contains_key(&minor);
-    (is_guessed && wanted.chart.version == version).then(|| {
-        format!(
-            "Warning: the catalogue has no {} for Kubernetes 1.{minor}, so it takes {}; \
-             addons.{}.chart.version chooses another",
-            entry.name,
-            version.unwrap_or_default(),
-            entry.key
-        )
-    })
-}
-
-/// The user's values over the catalogue's. A null stays, for Helm to remove the chart's default.
-fn values(wanted: &Wanted, cluster: &Cluster, needs: &mut Needs) -> Result<Tree, Fault> {
-    let (entry, origin) = (wanted.entry, catalogue::origin());
-    let mut values = Tree::new(entry.values.clone(), &origin);
-    if let Some(more) = entry
-        .values_without_workers
-        .clone()
-        .filter(|_| !cluster.has_workers)
+    if let Some(webhook) = input
+        .keystone_webhook
+        .as_ref()
+        .filter(|_| is_off(Asker::AuthWebhook))
     {
-        values.merge(Tree::new(more, &origin), Lists::Replace);
+        let message = "addons.openstack.k8sKeystoneAuth is off, so nothing answers this webhook";
+        warnings.push(webhook.warning(message));
     }
-    let written = wanted
-        .values
-        .clone()
-        .unwrap_or_else(|| Tree::empty_map(&origin));
-    if let Some(pods) = &entry.pod_network {
-        if cluster.pod_networks().is_empty() {
+    warnings
+}
+
+fn needs(chosen: &[Chosen], cluster: &Cluster, notes: &mut Vec<String>) -> Needs {
+    let mut needs = Needs::default();
+    for (entry, values) in chosen.iter().filter_map(|it| Some((it.entry?, &it.values))) {
+        needs.security_rules.extend(entry.security_rules.clone());
+        if let (Some(pods), []) = (&entry.pod_network, cluster.pod_networks()) {
             needs.pod_network = Some(pods.default.clone());
         }
-        if written.get(&pods.pools_value).is_none() {
-            values.put(&pods.pools_value, pools(pods, cluster)?);
-        }
+        let switch = entry.replaces_kube_proxy.as_ref();
+        let switch = switch.and_then(|path| values.get(path)).map(Tree::to_value);
+        needs.skips_kube_proxy |= switch.is_some_and(|it| it == true || it == "true");
     }
-    values.merge(written, Lists::Replace);
-    Ok(values)
-}
-
-fn pools(pods: &PodNetwork, cluster: &Cluster) -> Result<Value, Fault> {
-    let cidr = match cluster.pod_networks() {
-        [] => pods.default.as_str().into(),
-        [only] if matches!(cluster::network(only), Some(IpNet::V4(_))) => only.to_value(),
-        [.., last] => {
-            return Err(last.fault(format!(
-                "the default CNI takes one IPv4 network; for others, set {} in its values",
-                pods.pools_value
-            )));
-        }
-    };
-    let mut pool = Tree::new(pods.pool.clone(), &catalogue::origin());
-    pool.put("cidr", cidr);
-    Ok(json!([pool.to_value()]))
-}
-
-/// The add-on's own namespace. These pods need the host's network or devices.
-fn namespace(entry: &Entry) -> Option<Value> {
-    let labels = json!({"pod-security.kubernetes.io/enforce": "privileged"});
-    let metadata = json!({"name": entry.namespace, "labels": labels});
-    (entry.namespace != "kube-system")
-        .then(|| json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}))
+    if let Some(class) = cluster.class.as_ref().filter(|_| needs.skips_kube_proxy) {
+        notes.push(class.tree.origin.warning(
+            "the CNI replaces kube-proxy; see that this class's control plane has \
+             addon/kube-proxy in initConfiguration.skipPhases",
+        ));
+    }
+    needs
 }

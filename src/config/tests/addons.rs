@@ -1,3 +1,7 @@
+mod catalogue;
+mod cloud;
+mod custom;
+
 use serde_json::{Value, json};
 
 use super::{Case, VALUES, decoded};
@@ -5,9 +9,20 @@ use crate::{Addon, Chart, Release, Site, Stage};
 
 const OWN: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  a: $$ ${HOME}\n";
 
+const AWKWARD: &str = "007 \"a\" 'b' \\ $apiHost ${HOME} {{ x }}\n; #é";
+
+/// The values, with this under `addons`.
+fn with(addons: &str) -> Case {
+    Case::values(&format!("addons: {addons}"))
+}
+
 fn site() -> Site {
     Site {
         id: "the-id".into(),
+        keystone_url: "https://keystone.example.org/v3".into(),
+        project_id: "the-project".into(),
+        region: "One".into(),
+        api_endpoint: Some(("192.0.2.1".into(), 6443)),
         network_name: Some("a \"net\"; #1".into()),
         external_network_id: Some("outside".into()),
         has_load_balancers: true,
@@ -54,6 +69,8 @@ fn the_defaults_fit_the_cluster() {
         calico["installation"]["calicoNetwork"]["ipPools"][0]["cidr"],
         "172.16.0.0/13"
     );
+    // Calico finds the network's MTU itself, unless it is told one.
+    assert!(!calico.to_string().contains("mtu"));
     assert_eq!(
         release(&case, "ccm-openstack").values["cluster"]["name"],
         "the-id"
@@ -104,7 +121,7 @@ fn the_cloud_config_fits_the_cloud() {
         "{usual}"
     );
     assert!(
-        usual.contains("[LoadBalancer]\nfloating-network-id=\"outside\"\n"),
+        usual.contains("[LoadBalancer]\nfloating-network-id=outside\n"),
         "{usual}"
     );
     assert!(
@@ -210,7 +227,7 @@ addons:
 
 #[test]
 fn switches_gate_what_is_below_them() {
-    let with = |text: &str| names(&Case::values(&format!("addons: {text}")));
+    let with = |text: &str| names(&with(text));
     assert_eq!(with("{enabled: false, cni: {enabled: true}}"), "");
     assert_eq!(
         with("{openstack: {enabled: false}}"),
@@ -293,8 +310,14 @@ fn a_mistake_is_named_by_file_line_and_key() {
             "metricServer: unknown key; did you mean metricsServer?",
         ),
         ("{enabled: 'false'}", "enabled: must be true or false"),
-        ("{monitoring: {enabled: true}}", "monitoring: not supported"),
-        ("{cni: {type: cilium}}", "cni.type: a CNI other than calico"),
+        (
+            "{cni: {type: flannel}}",
+            "cni.type: must be one of calico, cilium",
+        ),
+        (
+            "{monitoring: {loki: {}}}",
+            "monitoring.loki: unknown key; did you mean lokiStack?",
+        ),
         (
             "{metricsServer: {values: {}}}",
             "metricsServer.values: unknown key",

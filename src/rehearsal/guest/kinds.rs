@@ -152,6 +152,11 @@ const KINDS: &[(&str, &[Names])] = &[
     ),
 ];
 
+/// Whether a simulated cluster has this API group with no add-on's help.
+pub fn serves_group(group: &str) -> bool {
+    group.ends_with("cluster.x-k8s.io") || all().iter().any(|kind| kind.group == group)
+}
+
 pub(super) fn all() -> Vec<BuiltinKind> {
     let mut all = apiserver::standard_kinds();
     for &(api_version, kinds) in KINDS {

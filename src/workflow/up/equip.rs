@@ -24,6 +24,19 @@ pub(crate) fn located(site: Site, id: &str, infrastructure: &Infrastructure) -> 
     }
 }
 
+/// OVN, if Octavia has nothing else: the cloud controller would ask for Amphora.
+async fn only_balancer_provider(cloud: &Cloud) -> Result<Option<String>, openstack::Error> {
+    if !cloud.offers(Service::LoadBalancer) {
+        return Ok(None);
+    }
+    match cloud.balancer_providers().await {
+        Err(openstack::Error::Status {
+            status: 403 | 404, ..
+        }) => Ok(None),
+        providers => Ok((providers? == ["ovn"]).then(|| "ovn".to_owned())),
+    }
+}
+
 impl Run<'_> {
     /// What the add-ons need to know of the cloud. Refuses those that do not fit it.
     pub(super) async fn survey(&self, cloud: &Cloud) -> Result<Site, Error> {
@@ -38,8 +51,13 @@ impl Run<'_> {
                 zones => Some(zones?),
             },
         };
+        let identity = cloud.identity();
         let site = Site {
+            keystone_url: identity.keystone_url.clone(),
+            project_id: identity.project_id.clone(),
+            region: identity.region.clone(),
             has_load_balancers: cloud.offers(Service::LoadBalancer),
+            load_balancer_provider: only_balancer_provider(cloud).await?,
             has_volumes: volume_zones.is_some(),
             volume_zones: volume_zones.unwrap_or_default(),
             ..Site::default()
