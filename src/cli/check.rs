@@ -1,15 +1,62 @@
-use super::{Error, Printer};
+use clap::builder::PossibleValuesParser;
+use config::Request;
+use serde_json::json;
+use workflow::check::{self, Check, Failed, Report, Severity};
+
+use super::input::Input;
+use super::{Error, Printer, signal};
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {}
-
-pub(super) async fn run(_arguments: Arguments, _printer: Printer) -> Result<(), Error> {
-    Ok(())
+pub(super) struct Arguments {
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    skips: Skips,
 }
 
 #[derive(clap::Args)]
 pub(super) struct Skips {
-    /// Go on although this check fails; may be repeated
-    #[arg(long = "skip-check", value_name = "NAME")]
+    /// Leave out this check; may be repeated
+    #[arg(
+        long = "skip-check",
+        value_name = "NAME",
+        value_delimiter = ',',
+        value_parser = skippable()
+    )]
     pub(super) names: Vec<String>,
+}
+
+fn skippable() -> PossibleValuesParser {
+    let checks = Check::ALL.iter().filter(|check| check.is_skippable());
+    PossibleValuesParser::new(checks.map(|check| check.name()))
+}
+
+pub(super) async fn run(arguments: Arguments, printer: Printer) -> Result<(), Error> {
+    let request = Request::from(arguments.input);
+    let interrupt = signal::termination()?;
+    let checked = tokio::select! {
+        checked = check::run(&request, &arguments.skips.names, printer.sink()) => checked,
+        () = interrupt => Err(workflow::Error::Interrupted),
+    };
+    if let Ok(report) | Err(workflow::Error::Check(Failed(report))) = &checked {
+        print(printer, report)?;
+    }
+    Ok(checked.map(drop)?)
+}
+
+/// As text, the findings have gone to standard error, as they do in `up`.
+fn print(printer: Printer, report: &Report) -> Result<(), Error> {
+    let text = match report.count(Severity::Warning) {
+        _ if !report.passed() => String::new(),
+        0 => "No problem was found.\n".to_owned(),
+        1 => "No problem was found, apart from 1 warning.\n".to_owned(),
+        count => format!("No problem was found, apart from {count} warnings.\n"),
+    };
+    let json = json!({
+        "version": 1,
+        "passed": report.passed(),
+        "findings": report.findings,
+        "skipped": report.skipped,
+    });
+    printer.result(&text, &json)
 }

@@ -55,12 +55,10 @@ impl Cloud {
     /// The optional services that answer these credentials with 403. Any other failure does not
     /// show that a service is closed.
     pub async fn closed_services(&self) -> Vec<Service> {
-        let kinds = [ResourceKind::LoadBalancer, ResourceKind::Volume];
-        let offered = kinds.into_iter().filter(|kind| self.offers(kind.service()));
-        let answers = join_all(offered.map(async |kind| {
-            let request = self.request(kind.service(), kind.collection().0, &[("limit", "1")]);
-            let error = self.send(&request.ok()?).await.err()?;
-            (error.status() == Some(403)).then_some(kind.service())
+        let optional = [Service::LoadBalancer, Service::Volume];
+        let answers = join_all(optional.map(async |service| {
+            let error = self.knock(service).await.err()?;
+            (error.status() == Some(403)).then_some(service)
         }));
         answers.await.into_iter().flatten().collect()
     }

@@ -1,16 +1,34 @@
-//! Finds out what would go wrong, before anything is created.
+//! Finds out what would go wrong, before anything is created. Nothing here writes to the cloud.
+
+mod account;
+mod addresses;
+mod balancer;
+mod command;
+mod external;
+mod finding;
+mod flavors;
+mod git;
+mod images;
+mod inspection;
+mod kind;
+mod machines;
+mod objects;
+mod quota;
+mod subnets;
 
 use std::path::Path;
 
 use config::Plan;
 use openstack::{Cloud, Credentials};
 
+pub use self::command::run;
+pub use self::finding::{Failed, Finding, Report, Severity, Shortfall};
+pub(crate) use self::finding::{labelled, nearest};
+pub(crate) use self::flavors::KUBEADM_MINIMUM;
+use self::inspection::Occasion;
+pub use self::kind::Check;
 use crate::Error;
 use crate::progress::Progress;
-
-#[derive(Debug, thiserror::Error)]
-#[error("the checks failed")]
-pub struct Failed {}
 
 pub(crate) struct Subject<'a> {
     pub(crate) dir: &'a Path,
@@ -26,6 +44,26 @@ pub(crate) async fn log_in(credentials: &Credentials) -> Result<Cloud, Error> {
     Ok(Cloud::connect(credentials).await?)
 }
 
-pub(crate) async fn before_up(_subject: &Subject<'_>, _progress: &Progress) -> Result<(), Error> {
-    Ok(())
+pub(crate) async fn before_up(subject: &Subject<'_>, progress: &Progress) -> Result<(), Error> {
+    let occasion = match subject.id {
+        None => Occasion::Creation,
+        Some(_) => Occasion::Resumption,
+    };
+    let mut report = inspection::run(subject, occasion, progress).await?;
+    // If `up` goes on, its own control plane puts the objects before the webhooks.
+    if !report.passed() {
+        report.add(objects::webhooks(subject.plan).await?);
+    }
+    Ok(report.conclude(progress).map(drop)?)
+}
+
+/// For a running cluster. `replaced` names the control plane and the node groups whose machines
+/// are about to be replaced. What is wrong with a pool that gets no new machine is a warning.
+pub(crate) async fn before_change(
+    subject: &Subject<'_>,
+    replaced: &[String],
+    progress: &Progress,
+) -> Result<(), Error> {
+    let report = inspection::run(subject, Occasion::Change(replaced), progress).await?;
+    Ok(report.conclude(progress).map(drop)?)
 }

@@ -1,6 +1,7 @@
 //! The little that cannot be observed. Each change is written before the act that it describes.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use capi::readiness::Servers;
 use jiff::Timestamp;
@@ -9,6 +10,7 @@ use serde_json::{Value, json};
 use store::Store;
 
 use crate::Error;
+use crate::directory::Directory;
 
 const KEY: &str = "record";
 const FORMAT: u64 = 1;
@@ -127,6 +129,17 @@ impl Record {
         entry.map(|entry| Self::parse(&entry.value)).transpose()
     }
 
+    /// DIR's, without taking its lock or creating anything.
+    pub(crate) async fn peek(dir: &Path) -> Result<Option<Self>, Error> {
+        if !Directory::has_store(dir)? {
+            return Ok(None);
+        }
+        let store = Directory::peek_store(dir).await?;
+        let record = Self::load(&store).await;
+        store.close().await;
+        record
+    }
+
     /// The copy that a cluster keeps, if capo-boot made that cluster.
     pub(crate) async fn from_cluster(cluster: &capi::ApiClient) -> Result<Option<Self>, Error> {
         let copy = cluster.config_map("kube-system", "capo-boot").await?;
@@ -180,6 +193,17 @@ impl Record {
 }
 
 impl Binding {
+    pub(crate) fn of(plan: &config::Plan, cloud: &openstack::Cloud) -> Self {
+        let identity = cloud.identity();
+        Self {
+            keystone_url: identity.keystone_url.clone(),
+            project_id: identity.project_id.clone(),
+            region: identity.region.clone(),
+            name: plan.name.clone(),
+            namespace: plan.namespace.clone(),
+        }
+    }
+
     pub(crate) fn require(&self, found: &Self) -> Result<(), Error> {
         let fields = [
             ("Keystone URL", &self.keystone_url, &found.keystone_url),

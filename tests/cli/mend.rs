@@ -108,7 +108,7 @@ async fn a_mistake_in_values_can_be_fixed_between_runs() {
         .replace("machineImage: node", "machineImage: ndoe")
         .replace("md-0", "md-o");
     dir.write("cluster.yaml", &mistaken);
-    let mut running = site.start(&dir, &UP);
+    let mut running = site.start(&dir, &[&UP[..], &["--skip-check", "image"]].concat());
     running.until("has no running server").await;
     running
         .end(Signal::INT)
@@ -136,7 +136,7 @@ async fn a_mistake_in_an_immutable_template_can_be_fixed_between_runs() {
         "cluster.yaml",
         &template.replace("${OPENSTACK_SSH_KEY_NAME}", "kye"),
     );
-    site.run(&dir, &UP)
+    site.run(&dir, &[&UP[..], &["--skip-check", "key-pair"]].concat())
         .await
         .assert(1, &["could not be created", "key_name"]);
 

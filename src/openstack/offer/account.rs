@@ -1,6 +1,7 @@
 //! The credentials' lifetime, and this host's way to the cloud.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::tz::Offset;
@@ -9,7 +10,10 @@ use tokio::net::{UdpSocket, lookup_host};
 use url::Position;
 
 use crate::transport::Request;
-use crate::{Cloud, Error, Service};
+use crate::{Cloud, Error, ResourceKind, Service};
+
+/// Behind a proxy, a resolver may never answer for an outside name.
+const LOOKUP_PATIENCE: Duration = Duration::from_secs(2);
 
 impl Cloud {
     /// When the application credential stops working. `None` for a password, or if it never does.
@@ -27,6 +31,20 @@ impl Cloud {
         Ok(expiry.and_then(|time| Offset::UTC.to_timestamp(time).ok()))
     }
 
+    /// Makes the least request that shows whether the service lets these credentials in.
+    pub async fn knock(&self, service: Service) -> Result<(), Error> {
+        let kind = match service {
+            Service::Identity => return Ok(()),
+            Service::Compute => ResourceKind::Server,
+            Service::Network => ResourceKind::Router,
+            Service::LoadBalancer => ResourceKind::LoadBalancer,
+            Service::Volume => ResourceKind::Volume,
+            Service::Image => ResourceKind::Image,
+        };
+        let request = self.request(service, kind.collection().0, &[("limit", "1")])?;
+        self.send(&request).await.map(drop)
+    }
+
     /// The user's roles in the project, implied ones included.
     pub fn roles(&self) -> &[String] {
         &self.account().roles
@@ -36,7 +54,8 @@ impl Cloud {
     pub async fn keystone_address(&self) -> Option<SocketAddr> {
         let url = self.keystone_url();
         let host = &url[Position::BeforeHost..Position::AfterHost];
-        let found = lookup_host(format!("{host}:{}", url.port_or_known_default()?)).await;
+        let found = lookup_host(format!("{host}:{}", url.port_or_known_default()?));
+        let found = tokio::time::timeout(LOOKUP_PATIENCE, found).await.ok()?;
         found.ok()?.min_by_key(SocketAddr::is_ipv6)
     }
 

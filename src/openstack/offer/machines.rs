@@ -1,6 +1,7 @@
 //! Flavors and images.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -29,6 +30,15 @@ pub struct Flavor {
     pub disk_gib: u64,
     #[serde(rename = "OS-FLV-EXT-DATA:ephemeral", default)]
     pub ephemeral_gib: u64,
+}
+
+impl fmt::Display for Flavor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, vcpus, .. } = self;
+        let (ram, disk) = (self.ram_mib as f64 / 1024.0, self.disk_gib);
+        let ram = (ram * 10.0).round() / 10.0;
+        write!(f, "{name} ({vcpus} vCPU, {ram} GiB RAM, {disk} GiB disk)")
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]

@@ -28,6 +28,12 @@ pub struct Quota {
     pub limit: Option<u64>,
 }
 
+impl Quota {
+    pub fn has_room_for(&self, needed: u64) -> bool {
+        (self.limit).is_none_or(|limit| needed <= limit.saturating_sub(self.used))
+    }
+}
+
 /// How much there is of each thing that a quota counts.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Amounts(BTreeMap<(Service, String), u64>);

@@ -1,0 +1,95 @@
+//! `check`: all that `up` would check, on its own.
+
+use std::path::Path;
+
+use capi::providers;
+use config::demands::Place;
+use config::{Plan, Request};
+use openstack::Cloud;
+
+use super::inspection::{self, Occasion};
+use super::{Check, Finding, Report, Subject, objects};
+use crate::progress::Progress;
+use crate::record::{Binding, Record, Stage};
+use crate::{Error, Sink, Step};
+
+/// Writes nothing, in the cloud or in DIR. If a check fails, the error has the report.
+pub async fn run(request: &Request, skip: &[String], sink: Sink) -> Result<Report, Error> {
+    let progress = Progress::new(sink);
+    let mut report = Report::default();
+    match Plan::load(request) {
+        Err(error) => report.add(mistakes(Check::Input, error)),
+        Ok(plan) => {
+            for note in &plan.notes {
+                progress.done(Step::Plan, note);
+            }
+            let of_cloud = of_cloud(&request.dir, &plan, skip, &progress);
+            let findings;
+            (report, findings) = tokio::try_join!(of_cloud, of_objects(&plan))?;
+            report.add(findings);
+        }
+    }
+    Ok(report.conclude(&progress)?)
+}
+
+async fn of_objects(plan: &Plan) -> Result<Vec<Finding>, Error> {
+    match plan.validate(&providers::crds()?) {
+        Ok(()) => objects::webhooks(plan).await,
+        Err(error) => Ok(mistakes(Check::Schema, error)),
+    }
+}
+
+async fn of_cloud(
+    dir: &Path,
+    plan: &Plan,
+    skip: &[String],
+    progress: &Progress,
+) -> Result<Report, Error> {
+    let (record, occasion) = match Record::peek(dir).await {
+        Ok(None) => (None, Occasion::Creation),
+        Ok(Some(record)) => match record.stage {
+            Stage::Deleting => return Err(Error::Deleting),
+            Stage::Creating => (Some(record), Occasion::Resumption),
+            _ => (Some(record), Occasion::Review),
+        },
+        // A running `up` holds the record, so what it has made is known by its names alone.
+        Err(Error::Store(store::Error::InUse { .. })) => (None, Occasion::Resumption),
+        Err(error) => return Err(error),
+    };
+    let cloud = match log_in(plan, record.as_ref()).await {
+        Ok(cloud) => cloud,
+        Err(error) => {
+            let mut report = Report::default();
+            report.add([Finding::error(Check::Login, error.to_string())]);
+            return Ok(report);
+        }
+    };
+    let subject = Subject {
+        dir,
+        plan,
+        cloud: &cloud,
+        id: record.as_ref().map(|record| record.id.as_str()),
+        skip,
+    };
+    Ok(inspection::run(&subject, occasion, progress).await?)
+}
+
+async fn log_in(plan: &Plan, record: Option<&Record>) -> Result<Cloud, Error> {
+    let cloud = super::log_in(&plan.credentials).await?;
+    if let Some(record) = record {
+        record.binding.require(&Binding::of(plan, &cloud))?;
+    }
+    Ok(cloud)
+}
+
+fn mistakes(check: Check, error: config::Error) -> Vec<Finding> {
+    let finding = |fault: config::Fault| Finding {
+        place: Some(Place::from(&fault.origin)),
+        ..Finding::error(check, fault.message)
+    };
+    match error {
+        config::Error::Invalid(faults) => faults.into_iter().map(finding).collect(),
+        config::Error::Credentials(_) => vec![Finding::error(Check::Login, error.to_string())],
+        _ => vec![Finding::error(check, error.to_string())],
+    }
+}
