@@ -1,10 +1,15 @@
 //! A transactional key-value store with revisions and watches.
 //!
-//! [`Store`] promises no more than etcd can also keep: compare-and-swap writes, one counter
-//! across all keys, and a recent history. `tests/contract.rs` holds a backend to that.
+//! [`Store`] gives compare-and-swap writes, one counter across all keys, and a recent history. It
+//! keeps its entries in a file or in etcd, and `tests/contract.rs` holds both to the same.
 
+mod engine;
 mod error;
-mod local;
+#[cfg(feature = "etcd")]
+mod etcd;
+mod file;
+mod location;
+mod medium;
 #[cfg(test)]
 mod tests;
 
@@ -13,9 +18,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use bytes::Bytes;
+use engine::{Engine, Limits, Snapshot};
 pub use error::Error;
-use local::{Limits, Local};
-use tokio::sync::watch;
+use file::Disk;
+pub use location::{Etcd, Identity, Tls};
+use medium::Failure;
 
 /// Orders all changes. An empty store is at 1, and the number never goes back.
 pub type Revision = u64;
@@ -53,8 +60,8 @@ pub struct Change {
 /// future does not cancel it.
 #[derive(Clone)]
 pub struct Store {
-    backend: Arc<Local>,
-    failure: watch::Sender<Option<Error>>,
+    engine: Arc<Engine>,
+    failure: Failure,
 }
 
 impl Store {
@@ -62,37 +69,46 @@ impl Store {
     ///
     /// `PATH.lock` and, briefly, `PATH.new` appear beside it.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        Local::open(path, Limits::default()).map(Self::new)
+        let (disk, snapshot) = Disk::open(path)?;
+        Ok(Self::new(Engine::on(disk, snapshot)?, Failure::default()))
+    }
+
+    /// What the file at `path` holds now, in memory. It takes no lock and creates nothing, and its
+    /// writes go nowhere. Blocks.
+    pub fn copy_of_file(path: &Path) -> Result<Self, Error> {
+        Ok(Self::holding(file::read_unlocked(path)?, Limits::default()))
     }
 
     /// A store that keeps nothing once it is closed.
     pub fn in_memory() -> Self {
-        Self::new(Local::in_memory(Limits::default()))
+        Self::holding(Snapshot::empty(), Limits::default())
     }
 
-    fn new(backend: Local) -> Self {
-        Self {
-            backend: Arc::new(backend),
-            failure: watch::Sender::new(None),
-        }
+    fn holding(snapshot: Snapshot, limits: Limits) -> Self {
+        Self::new(Engine::in_memory(snapshot, limits), Failure::default())
+    }
+
+    fn new(engine: Engine, failure: Failure) -> Self {
+        let engine = Arc::new(engine);
+        Self { engine, failure }
     }
 
     /// The revision of the latest change.
     pub async fn revision(&self) -> Result<Revision, Error> {
-        self.backend.revision()
+        self.engine.revision()
     }
 
     pub async fn get(&self, key: &str) -> Result<Option<Entry>, Error> {
-        self.backend.get(key)
+        self.engine.get(key)
     }
 
     pub async fn list(&self, prefix: &str) -> Result<Listing, Error> {
-        self.backend.list(prefix, None)
+        self.engine.list(prefix, None)
     }
 
     /// Lists as of `revision`, or fails with [`Error::Expired`] or [`Error::FutureRevision`].
     pub async fn list_at(&self, prefix: &str, revision: Revision) -> Result<Listing, Error> {
-        self.backend.list(prefix, Some(revision))
+        self.engine.list(prefix, Some(revision))
     }
 
     /// Writes `key` if its revision is `expected`; `None` means that it must not exist.
@@ -102,53 +118,49 @@ impl Store {
         value: Bytes,
         expected: Option<Revision>,
     ) -> Result<Revision, Error> {
-        self.note(self.backend.write(key, Some(value), expected).await)
+        self.note(self.engine.write(key, Some(value), expected).await)
     }
 
     /// Deletes `key` if its revision is `expected`, and returns the revision of the deletion.
     pub async fn delete(&self, key: &str, expected: Revision) -> Result<Revision, Error> {
-        self.note(self.backend.write(key, None, Some(expected)).await)
+        self.note(self.engine.write(key, None, Some(expected)).await)
     }
 
     /// Follows the changes under `prefix` that are later than `after`, or fails with
     /// [`Error::Expired`] or [`Error::FutureRevision`].
     pub async fn watch(&self, prefix: &str, after: Revision) -> Result<Watch, Error> {
-        self.backend.watch(prefix, after).map(Watch)
+        self.engine.watch(prefix, after).map(Watch)
     }
 
     /// Removes the keys under `prefix`, and leaves none of their values, past or present, in
-    /// the file. It takes one revision, and watches on the removed keys expire.
+    /// a file. etcd keeps them until it is compacted. It takes one revision, and watches on the
+    /// removed keys expire.
     pub async fn wipe(&self, prefix: &str) -> Result<(), Error> {
-        self.backend.wipe(prefix).await
+        self.engine.wipe(prefix).await
     }
 
     /// Resolves once a write through any handle has failed for a fault of the medium, such as a
-    /// full disk. Clients of the API server would otherwise retry for ever.
+    /// full disk, or etcd's lease is lost. Clients of the API server would otherwise retry for ever.
     pub async fn failure(&self) -> Error {
-        let mut failure = self.failure.subscribe();
-        let failed = failure.wait_for(Option::is_some).await;
-        failed
-            .ok()
-            .and_then(|error| error.clone())
-            .unwrap_or(Error::Closed)
+        self.failure.wait().await
     }
 
     fn note<T>(&self, written: Result<T, Error>) -> Result<T, Error> {
         if let Err(error @ Error::Io { .. }) = &written {
-            self.failure.send_replace(Some(error.clone()));
+            self.failure.set(error.clone());
         }
         written
     }
 
-    /// Finishes the pending writes and releases the file. Other handles get [`Error::Closed`].
+    /// Finishes the pending writes and releases the medium. Other handles get [`Error::Closed`].
     pub async fn close(&self) {
-        self.backend.close().await;
+        self.engine.close().await;
     }
 }
 
 /// The changes under a prefix, in order and without gaps.
 #[derive(Debug)]
-pub struct Watch(local::Watch);
+pub struct Watch(engine::Watch);
 
 impl Watch {
     /// Waits for the next change. Cancel-safe.

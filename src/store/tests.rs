@@ -1,5 +1,10 @@
 mod contract;
 mod crash;
+mod damage;
+#[cfg(feature = "etcd")]
+mod etcd;
+#[cfg(feature = "etcd")]
+mod etcd_server;
 mod file;
 mod history;
 

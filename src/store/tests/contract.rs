@@ -1,6 +1,7 @@
-//! What every backend must do. A new backend is one more `contract!` line.
+//! What holds on every medium. A new one is one more `contract!` line.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use futures::FutureExt;
 use futures::future::join_all;
@@ -33,15 +34,32 @@ macro_rules! contract {
                 #[tokio::test]
                 async fn $test() {
                     let directory = tempfile::tempdir().unwrap();
-                    super::$test($open(directory.path().join("store").as_path())).await;
+                    let (store, _server) = $open(directory.path()).await;
+                    super::$test(store).await;
                 }
             )*
         }
     };
 }
 
-contract!(in_memory, |_| crate::Store::in_memory());
-contract!(on_file, |path| crate::Store::open(path).unwrap());
+contract!(in_memory, super::open_in_memory);
+contract!(on_file, super::open_on_file);
+#[cfg(feature = "etcd")]
+contract!(on_etcd, super::open_on_etcd);
+
+async fn open_in_memory(_: &Path) -> (Store, ()) {
+    (Store::in_memory(), ())
+}
+
+async fn open_on_file(directory: &Path) -> (Store, ()) {
+    (Store::open(&directory.join("store")).unwrap(), ())
+}
+
+#[cfg(feature = "etcd")]
+async fn open_on_etcd(directory: &Path) -> (Store, super::etcd_server::EtcdServer) {
+    let server = super::etcd_server::EtcdServer::start(directory, &[]);
+    (super::etcd::open(&[&server.url()]).await, server)
+}
 
 async fn writes_compare_and_swap(store: Store) {
     assert_eq!(store.revision().await.unwrap(), 1);

@@ -9,13 +9,13 @@ use tempfile::TempDir;
 use super::{keys, set};
 use crate::{Error, Store};
 
-fn location() -> (TempDir, PathBuf) {
+pub(super) fn location() -> (TempDir, PathBuf) {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join("store.db");
     (directory, path)
 }
 
-fn position(haystack: &[u8], needle: &str) -> Option<usize> {
+pub(super) fn position(haystack: &[u8], needle: &str) -> Option<usize> {
     let mut windows = haystack.windows(needle.len());
     windows.position(|window| window == needle.as_bytes())
 }
@@ -26,7 +26,7 @@ fn any_file_holds(directory: &TempDir, text: &str) -> bool {
 }
 
 /// Also checks that the refused file is left as it is.
-fn refusal(path: &Path) -> Error {
+pub(super) fn refusal(path: &Path) -> Error {
     let before = fs::read(path).unwrap();
     let error = Store::open(path).unwrap_err();
     assert!(fs::read(path).unwrap() == before);
@@ -66,6 +66,24 @@ async fn the_file_stays_private_and_locked_through_a_wipe() {
 }
 
 #[tokio::test]
+async fn a_copy_needs_no_lock_and_changes_nothing() {
+    let (directory, path) = location();
+    assert!(
+        keys(&Store::copy_of_file(&path).unwrap(), "")
+            .await
+            .is_empty()
+    );
+    assert_eq!(fs::read_dir(&directory).unwrap().count(), 0);
+
+    let store = Store::open(&path).unwrap();
+    set(&store, "a", "1").await;
+    let copy = Store::copy_of_file(&path).unwrap();
+    assert_eq!(copy.list("").await.unwrap(), store.list("").await.unwrap());
+    set(&copy, "canary", "").await;
+    assert!(!any_file_holds(&directory, "canary"));
+}
+
+#[tokio::test]
 async fn a_wiped_value_is_in_no_file() {
     let (directory, path) = location();
     let store = Store::open(&path).unwrap();
@@ -83,25 +101,6 @@ async fn a_wiped_value_is_in_no_file() {
     drop(store);
     assert!(!any_file_holds(&directory, "canary"));
     assert_eq!(Store::open(&path).unwrap().list("").await.unwrap(), before);
-}
-
-#[tokio::test]
-async fn a_damaged_file_is_refused() {
-    let (_directory, path) = location();
-    set(&Store::open(&path).unwrap(), "a", "precious").await;
-    let sound = fs::read(&path).unwrap();
-    let mut flipped = sound.clone();
-    flipped[position(&sound, "precious").unwrap()] ^= 1;
-    let mut headless = sound.clone();
-    headless[16..320].fill(0xff);
-
-    let cut = |length: usize| sound[..length].to_vec();
-    let text = b"not a database\n".repeat(100);
-    for damaged in [flipped, headless, text, cut(0), cut(100), cut(5000)] {
-        fs::write(&path, damaged).unwrap();
-        let error = refusal(&path);
-        assert!(matches!(error, Error::Damaged { .. }), "{error}");
-    }
 }
 
 #[test]

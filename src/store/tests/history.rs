@@ -1,17 +1,20 @@
-//! The bounds of the local backend's history.
+//! The bounds of the history.
 
 use futures::FutureExt;
 
 use super::set;
-use crate::local::{Limits, Local};
+use crate::engine::{Limits, Snapshot};
 use crate::{Error, Store};
 
 fn small_store() -> Store {
-    Store::new(Local::in_memory(Limits {
-        changes: 4,
-        bytes: 1000,
-        dropped_keys: 8,
-    }))
+    Store::holding(
+        Snapshot::empty(),
+        Limits {
+            changes: 4,
+            bytes: 1000,
+            dropped_keys: 8,
+        },
+    )
 }
 
 #[tokio::test]

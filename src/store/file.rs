@@ -3,8 +3,11 @@
 //! A new file is finished under another name and then renamed, so a kill at any instant leaves
 //! either the old file or the new one.
 
+mod format;
+mod lock;
+
 use std::fmt::Display;
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
@@ -12,44 +15,61 @@ use std::path::{Path, PathBuf};
 use redb::backends::{FileBackend, InMemoryBackend};
 use redb::{Builder, Database, StorageBackend};
 
-use super::format;
-use super::state::Snapshot;
+use crate::engine::Snapshot;
+use crate::medium::Medium;
 use crate::{Change, Error};
+use lock::Lock;
 
 /// Reads are served from memory, so this only has to hold the pages that commits walk through.
 const CACHE_BYTES: usize = 1 << 20;
+const READ_ATTEMPTS: usize = 5;
 
-pub(super) struct Disk {
+pub(crate) struct Disk {
     path: PathBuf,
     /// `None` until the first write, and again after a failure.
     database: Option<Database>,
-    _lock: Lock,
+    lock: Lock,
 }
 
 impl Disk {
-    pub(super) fn open(path: &Path) -> Result<(Self, Snapshot), Error> {
+    pub(crate) fn open(path: &Path) -> Result<(Self, Snapshot), Error> {
         let mut disk = Self {
             path: path.into(),
             database: None,
-            _lock: Lock::take(path)?,
+            lock: Lock::take(path)?,
         };
         let snapshot = match File::open(path) {
             Ok(file) => verify_and_load(file, path)?,
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 let empty = Snapshot::empty();
+                disk.lock.note(empty.revision);
                 disk.replace(&empty)?;
                 empty
             }
             Err(error) => return Err(failure("open", path, error)),
         };
+        lock::check_none_lost(path, lock::noted(path), snapshot.revision)?;
         Ok((disk, snapshot))
     }
 
-    /// Makes `changes` durable. `published` gives the state that they follow.
-    pub(super) fn commit(
+    /// Replaces the file with one that has never held anything but `snapshot`.
+    fn replace(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        self.database = None;
+        let created = create(&self.path, snapshot);
+        self.database = Some(created.map_err(|error| failure("write to", &self.path, error))?);
+        Ok(())
+    }
+}
+
+impl Medium for Disk {
+    fn batch_bytes(&self) -> usize {
+        4 << 20
+    }
+
+    fn commit(
         &mut self,
         changes: &[Change],
-        published: impl FnOnce() -> Snapshot,
+        published: &dyn Fn() -> Snapshot,
     ) -> Result<(), Error> {
         let Some(last) = changes.last() else {
             return Ok(());
@@ -63,15 +83,33 @@ impl Disk {
         let rows = changes.iter().map(|change| (&*change.key, change.entry()));
         format::save(&database, rows, last.revision).map_err(failed)?;
         self.database = Some(database);
+        self.lock.note(last.revision);
         Ok(())
     }
 
-    /// Replaces the file with one that has never held anything but `snapshot`.
-    pub(super) fn replace(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
-        self.database = None;
-        let created = create(&self.path, snapshot);
-        self.database = Some(created.map_err(|error| failure("write to", &self.path, error))?);
+    /// Even with nothing removed now, the file's free pages may hold earlier values.
+    fn wipe(&mut self, _prefix: &str, kept: &Snapshot) -> Result<(), Error> {
+        self.replace(kept)?;
+        self.lock.note(kept.revision);
         Ok(())
+    }
+}
+
+/// What the file holds, without its lock. Commits may tear a reading, which then fails its checks.
+pub(crate) fn read_unlocked(path: &Path) -> Result<Snapshot, Error> {
+    let first = lock::noted(path);
+    let read = || {
+        let acknowledged = lock::noted(path);
+        let snapshot = match File::open(path) {
+            Ok(file) => verify_and_load(file, path)?,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Snapshot::empty()),
+            Err(error) => return Err(failure("open", path, error)),
+        };
+        lock::check_none_lost(path, acknowledged, snapshot.revision).map(|()| snapshot)
+    };
+    match (1..READ_ATTEMPTS).fold(read(), |earlier, _| earlier.or_else(|_| read())) {
+        Err(_) if lock::noted(path) != first => Err(Error::InUse { path: path.into() }),
+        outcome => outcome,
     }
 }
 
@@ -79,7 +117,7 @@ impl Disk {
 /// that we refuse must stay as it is.
 fn verify_and_load(file: File, path: &Path) -> Result<Snapshot, Error> {
     let damaged = |reason: &dyn Display| Error::Damaged {
-        path: path.into(),
+        place: path.display().to_string(),
         reason: reason.to_string(),
     };
     let copy = copy_to_memory(file).map_err(|error| failure("read", path, error))?;
@@ -90,7 +128,7 @@ fn verify_and_load(file: File, path: &Path) -> Result<Snapshot, Error> {
     match format::version(&database).map_err(|error| damaged(&error))? {
         format::VERSION => format::load(&database).map_err(|error| damaged(&error)),
         found if found > format::VERSION => Err(Error::NewerFormat {
-            path: path.into(),
+            place: path.display().to_string(),
             found,
             supported: format::VERSION,
         }),
@@ -154,33 +192,6 @@ fn private_file() -> OpenOptions {
     options
 }
 
-pub(super) fn failure(action: &'static str, path: &Path, reason: impl Display) -> Error {
-    Error::Io {
-        action,
-        path: path.into(),
-        reason: reason.to_string(),
-    }
-}
-
-/// A file of its own, because a lock on the data would not survive its replacement.
-struct Lock(File);
-
-impl Lock {
-    fn take(path: &Path) -> Result<Self, Error> {
-        let file = private_file()
-            .open(path.with_added_extension("lock"))
-            .map_err(|error| failure("open", path, error))?;
-        match file.try_lock() {
-            Ok(()) => Ok(Self(file)),
-            Err(TryLockError::WouldBlock) => Err(Error::InUse { path: path.into() }),
-            Err(TryLockError::Error(error)) => Err(failure("lock", path, error)),
-        }
-    }
-}
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        // Closing is not enough while a child between fork and exec shares the descriptor.
-        let _ = self.0.unlock();
-    }
+fn failure(action: &'static str, path: &Path, reason: impl Display) -> Error {
+    Error::io(action, path.display(), reason)
 }

@@ -1,30 +1,28 @@
-//! The backend on a local file.
+//! Orders writes and serves reads, whatever the medium.
 //!
-//! A bootstrap holds a few megabytes, so every entry stays in memory and reads never touch the
-//! disk. The file is read once, at the start.
+//! A bootstrap holds a few megabytes, and one process holds the medium at a time. So every entry
+//! stays in memory, and the medium is read once, at the start.
 
-mod disk;
-mod format;
 mod history;
 mod state;
 mod watch;
 mod writer;
 
-use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread::{self, JoinHandle};
 
 use bytes::Bytes;
 use tokio::sync::oneshot;
 
+use crate::medium::Medium;
 use crate::{Entry, Error, Listing, Revision};
-use disk::Disk;
 pub(crate) use history::Limits;
-use state::{Shared, Snapshot};
+use state::Shared;
+pub(crate) use state::Snapshot;
 pub(crate) use watch::Watch;
 use writer::{Reply, Request, Write, Writer};
 
-pub(crate) struct Local {
+pub(crate) struct Engine {
     shared: Arc<Shared>,
     queue: Queue,
 }
@@ -35,27 +33,27 @@ enum Queue {
         requests: mpsc::Sender<Request>,
         thread: Option<JoinHandle<()>>,
     },
-    /// With no disk to wait for, the caller does the writing.
+    /// With no medium to wait for, the caller does the writing.
     Inline(Mutex<Writer>),
 }
 
-impl Local {
-    pub(crate) fn open(path: &Path, limits: Limits) -> Result<Self, Error> {
-        let (disk, snapshot) = Disk::open(path)?;
-        let shared = Arc::new(Shared::new(snapshot, limits));
-        let writer = Writer::new(shared.clone(), Some(disk));
+impl Engine {
+    /// `snapshot` is what `medium` holds.
+    pub(crate) fn on(medium: impl Medium, snapshot: Snapshot) -> Result<Self, Error> {
+        let shared = Arc::new(Shared::new(snapshot, Limits::default()));
+        let writer = Writer::new(shared.clone(), Some(Box::new(medium)));
         let (requests, receiver) = mpsc::channel();
         let thread = thread::Builder::new()
             .name("store-writer".into())
             .spawn(move || writer.run(&receiver))
-            .map_err(|error| disk::failure("start the writer of", path, error))?;
+            .map_err(|error| Error::io("start", "the store's writer", error))?;
         let thread = Some(thread);
         let queue = Queue::Thread { requests, thread };
         Ok(Self { shared, queue })
     }
 
-    pub(crate) fn in_memory(limits: Limits) -> Self {
-        let shared = Arc::new(Shared::new(Snapshot::empty(), limits));
+    pub(crate) fn in_memory(snapshot: Snapshot, limits: Limits) -> Self {
+        let shared = Arc::new(Shared::new(snapshot, limits));
         let queue = Queue::Inline(Mutex::new(Writer::new(shared.clone(), None)));
         Self { shared, queue }
     }
@@ -122,13 +120,13 @@ impl Local {
     }
 }
 
-impl Drop for Local {
+impl Drop for Engine {
     fn drop(&mut self) {
         self.submit(Request::Close);
         if let Queue::Thread { thread, .. } = &mut self.queue
             && let Some(thread) = thread.take()
         {
-            // Waiting means that the file can be opened again as soon as this returns.
+            // Waiting means that the medium can be opened again as soon as this returns.
             let _ = thread.join();
         }
     }

@@ -12,13 +12,13 @@ use crate::{Change, Entry, Error, Listing, Revision};
 
 /// Every entry at one revision.
 #[derive(Clone)]
-pub(super) struct Snapshot {
-    pub(super) entries: BTreeMap<Arc<str>, Entry>,
-    pub(super) revision: Revision,
+pub(crate) struct Snapshot {
+    pub(crate) entries: BTreeMap<Arc<str>, Entry>,
+    pub(crate) revision: Revision,
 }
 
 impl Snapshot {
-    pub(super) fn empty() -> Self {
+    pub(crate) fn empty() -> Self {
         Self {
             entries: BTreeMap::new(),
             revision: 1,
@@ -36,7 +36,7 @@ impl Snapshot {
 
 impl Change {
     /// The entry that this change leaves behind.
-    pub(super) fn entry(&self) -> Option<Entry> {
+    pub(crate) fn entry(&self) -> Option<Entry> {
         Some(Entry {
             key: self.key.clone(),
             value: self.value.clone()?,
@@ -65,14 +65,20 @@ impl State {
 
     pub(super) fn list(&self, prefix: &str, revision: Revision) -> Result<Listing, Error> {
         self.check_reachable(prefix, revision)?;
-        let mut entries: BTreeMap<&str, &Entry> = under(&self.current.entries, prefix).collect();
-        for undone in self.history.since(prefix, revision).rev() {
-            match &undone.previous {
-                Some(previous) => entries.insert(&undone.key, previous),
-                None => entries.remove(&*undone.key),
-            };
+        // What each key that has changed since was then.
+        let mut past: BTreeMap<&str, Option<&Entry>> = BTreeMap::new();
+        for change in self.history.since(prefix, revision) {
+            past.entry(&change.key).or_insert(change.previous.as_ref());
         }
-        let entries = entries.into_values().cloned().collect();
+        let unchanged = under(&self.current.entries, prefix)
+            .filter(|(_, entry)| entry.revision <= revision)
+            .map(|(_, entry)| entry.clone());
+        let mut entries: Vec<Entry> = unchanged.collect();
+        if !past.is_empty() {
+            entries.extend(past.into_values().flatten().cloned());
+            // Merges the two ordered runs, in linear time.
+            entries.sort_by(|a, b| a.key.cmp(&b.key));
+        }
         Ok(Listing { entries, revision })
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use redb::{Database, ReadTransaction, ReadableDatabase, ReadableTable, TableDefinition};
 
-use super::state::Snapshot;
+use crate::engine::Snapshot;
 use crate::{Entry, Revision};
 
 pub(super) const VERSION: u64 = 1;

@@ -7,12 +7,13 @@ use std::sync::{Arc, mpsc};
 use bytes::Bytes;
 use tokio::sync::oneshot;
 
-use super::disk::Disk;
 use super::state::Shared;
+use crate::medium::Medium;
 use crate::{Change, Entry, Error, Revision};
 
-/// Far below the history's length, so that one commit cannot expire an attentive watcher.
-const MAX_BATCH: usize = 128;
+/// Far below the history's length, so that one commit cannot expire an attentive watcher, and
+/// below etcd's 128 operations in a transaction.
+const MAX_BATCH: usize = 100;
 
 pub(super) type Reply = oneshot::Sender<Result<Revision, Error>>;
 
@@ -31,12 +32,12 @@ pub(super) struct Write {
 
 pub(super) struct Writer {
     shared: Arc<Shared>,
-    disk: Option<Disk>,
+    medium: Option<Box<dyn Medium>>,
 }
 
 impl Writer {
-    pub(super) fn new(shared: Arc<Shared>, disk: Option<Disk>) -> Self {
-        Self { shared, disk }
+    pub(super) fn new(shared: Arc<Shared>, medium: Option<Box<dyn Medium>>) -> Self {
+        Self { shared, medium }
     }
 
     /// Whatever arrives during one commit shares the next.
@@ -52,10 +53,19 @@ impl Writer {
         if self.is_closed() {
             return;
         }
-        let mut batch = Vec::new();
+        let capacity = self.medium.as_ref().map_or(0, |it| it.batch_bytes());
+        let (mut batch, mut bytes) = (Vec::new(), 0);
         for request in requests {
             match request {
-                Request::Write(write, reply) => batch.push((write, reply)),
+                Request::Write(write, reply) => {
+                    let size = write.key.len() + write.value.as_ref().map_or(0, Bytes::len);
+                    bytes += size;
+                    if bytes > capacity {
+                        self.write(std::mem::take(&mut batch));
+                        bytes = size;
+                    }
+                    batch.push((write, reply));
+                }
                 Request::Wipe(prefix, reply) => {
                     self.write(std::mem::take(&mut batch));
                     let _ = reply.send(self.wipe(&prefix));
@@ -113,8 +123,8 @@ impl Writer {
         if changes.is_empty() {
             return Ok(());
         }
-        if let Some(disk) = &mut self.disk {
-            disk.commit(&changes, || self.shared.read().current.clone())?;
+        if let Some(medium) = &mut self.medium {
+            medium.commit(&changes, &|| self.shared.read().current.clone())?;
         }
         self.shared.publish(|state| {
             for change in changes {
@@ -134,9 +144,8 @@ impl Writer {
             .collect();
         kept.revision += 1;
         let revision = kept.revision;
-        // Even with nothing removed now, the file's free pages may hold earlier values.
-        if let Some(disk) = &mut self.disk {
-            disk.replace(&kept)?;
+        if let Some(medium) = &mut self.medium {
+            medium.wipe(prefix, &kept)?;
         }
         self.shared.publish(|state| {
             state.current = kept;
@@ -153,7 +162,7 @@ impl Writer {
     }
 
     fn close(&mut self) {
-        self.disk = None;
+        self.medium = None;
         self.shared.publish(|state| state.closed = true);
     }
 }
