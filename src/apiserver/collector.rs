@@ -1,78 +1,113 @@
 //! Garbage collection: dependents of deleted owners, and contents of deleted Namespaces and CRDs.
 //!
-//! The collector keeps no graph between sweeps. Each sweep judges one consistent listing of the
-//! store, so an owner is never merely "not seen yet", and a restart needs no special case. Every
-//! action is conditional on the revision that was judged.
+//! The collector lists the store once, and then applies its changes in order. So it always judges
+//! the whole store at one revision, an owner is never merely "not seen yet", and a restart needs
+//! no special case. It judges only what a change can concern, and every action is conditional on
+//! the revision that was judged.
 
+mod graph;
 mod plan;
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::{StreamExt, stream};
+use futures::{FutureExt, StreamExt, stream};
 use http::StatusCode;
-use store::{Change, Entry, Revision};
+use store::Entry;
+use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::api::Api;
 use crate::builtins::DEFINITIONS;
-use crate::object::{self, Metadata, RESOURCE_VERSION};
-use crate::record::Record;
+use crate::object::{self, RESOURCE_VERSION};
 use crate::status::Result;
 use crate::write::delete::{CONCURRENT_DELETIONS, DeleteOptions, Preconditions};
 use crate::write::{Origin, Update, Write};
-use plan::{Action, Node, Snapshot};
+use graph::{Graph, Key, Node};
+use plan::Action;
 
 /// Lets a burst of changes share one sweep.
 const PAUSE: Duration = Duration::from_millis(20);
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LAST_RETRY: Duration = Duration::from_secs(30);
 
-struct Sweep {
-    revision: Revision,
-    /// The uids of objects that are not being deleted.
-    living: HashSet<String>,
-    failed: bool,
+/// The objects whose actions failed.
+struct Retries {
+    keys: BTreeSet<Key>,
+    delay: Duration,
+    due: Instant,
 }
 
 /// Never returns.
 pub(crate) async fn run(api: Arc<Api>) {
-    let mut retry = FIRST_RETRY;
     loop {
-        // A watch that fails may have missed something, so any end of a wait calls for a sweep.
-        match sweep(&api).await {
-            Ok(sweep) if !sweep.failed => {
-                retry = FIRST_RETRY;
-                let _ = wait_for_work(&api, sweep).await;
-            }
-            Ok(sweep) => {
-                let _ = tokio::time::timeout(retry, wait_for_work(&api, sweep)).await;
-                retry = LAST_RETRY.min(retry * 2);
-            }
-            Err(_) => tokio::time::sleep(LAST_RETRY).await,
-        }
-        tokio::time::sleep(PAUSE).await;
+        let pause = follow(&api).await.map_or(LAST_RETRY, |()| PAUSE);
+        sleep(pause).await;
     }
 }
 
-async fn sweep(api: &Arc<Api>) -> Result<Sweep> {
+/// Returns when it takes a new listing to go on: the watch has missed something, or a CRD has
+/// changed, which may settle references that could not be judged.
+async fn follow(api: &Arc<Api>) -> Result<()> {
     let listing = api.store.list(crate::KEY_PREFIX).await?;
-    let kinds = api.registry.current_kinds(&api.store).await?;
-    let nodes = Node::read_all(listing.entries, &kinds)?;
-    let actions = Snapshot::new(&nodes, &kinds).actions();
+    let Ok(mut watch) = api.store.watch(crate::KEY_PREFIX, listing.revision).await else {
+        return Ok(());
+    };
+    let mut graph = Graph::new(api.registry.current_kinds(&api.store).await?);
+    for entry in listing.entries {
+        graph.update(&entry.key.clone(), Some(entry))?;
+    }
+    let definitions = api.registry.kind(DEFINITIONS);
+    let mut retries = Retries {
+        keys: BTreeSet::new(),
+        delay: FIRST_RETRY,
+        due: Instant::now(),
+    };
+    loop {
+        let failed = sweep(api, &mut graph, retries.take_due()).await;
+        retries.add(failed);
+
+        let mut next = match retries.keys.is_empty() {
+            true => Some(watch.next().await),
+            false => timeout_at(retries.due, watch.next()).await.ok(),
+        };
+        sleep(PAUSE).await;
+        while let Some(change) = next {
+            let Ok(change) = change else {
+                return Ok(());
+            };
+            if (definitions.iter()).any(|kind| change.key.starts_with(&kind.prefix)) {
+                return Ok(());
+            }
+            let entry = change.value.map(|value| Entry {
+                key: change.key.clone(),
+                value,
+                revision: change.revision,
+            });
+            graph.update(&change.key, entry)?;
+            next = watch.next().now_or_never();
+        }
+    }
+}
+
+/// Acts on what has changed and on `also`. Returns the objects for which that failed.
+async fn sweep(api: &Arc<Api>, graph: &mut Graph, also: BTreeSet<Key>) -> Vec<Key> {
+    let mut doubtful = graph.take_doubtful();
+    doubtful.extend(also);
     let mut attempts = Vec::new();
-    for (node, action) in actions {
-        attempts.push(perform(api, node, action));
+    for node in doubtful.iter().filter_map(|key| graph.node(key)) {
+        attempts.extend(graph.decide(node).map(|action| attempt(api, node, action)));
     }
     let outcomes = stream::iter(attempts).buffer_unordered(CONCURRENT_DELETIONS);
-    let outcomes: Vec<Result<()>> = outcomes.collect().await;
-    let mut failures = outcomes.into_iter().filter_map(Result::err);
-    let living = nodes.iter().filter(|node| !node.metadata.is_deleting());
-    Ok(Sweep {
-        revision: listing.revision,
-        living: living.map(|node| node.metadata.uid.clone()).collect(),
-        failed: failures.any(|status| status.code != StatusCode::NOT_FOUND),
-    })
+    let outcomes: Vec<Option<Key>> = outcomes.collect().await;
+    outcomes.into_iter().flatten().collect()
+}
+
+/// Gives the object's key if this is to be tried again.
+async fn attempt(api: &Arc<Api>, node: &Node, action: Action) -> Option<Key> {
+    // Boxed, since a sweep may hold thousands that have yet to start.
+    let status = Box::pin(perform(api, node, action)).await.err()?;
+    (status.code != StatusCode::NOT_FOUND).then(|| node.key.clone())
 }
 
 async fn perform(api: &Arc<Api>, node: &Node, action: Action) -> Result<()> {
@@ -98,41 +133,23 @@ async fn perform(api: &Arc<Api>, node: &Node, action: Action) -> Result<()> {
     }
 }
 
-/// Returns at the first change since `sweep` that may have made garbage.
-async fn wait_for_work(api: &Api, mut sweep: Sweep) -> Result<()> {
-    let mut watch = api.store.watch(crate::KEY_PREFIX, sweep.revision).await?;
-    let definitions = api.registry.kind(DEFINITIONS);
-    loop {
-        let Change {
-            key,
-            revision,
-            value: Some(value),
-            previous,
-        } = watch.next().await?
-        else {
-            return Ok(());
-        };
-        // A new kind may settle references that could not be judged.
-        let defines_kind = (definitions.iter()).any(|kind| key.starts_with(&kind.prefix));
-        let new = metadata(Entry {
-            key,
-            value,
-            revision,
-        })?;
-        let old = previous.map(metadata).transpose()?.unwrap_or_default();
-        let mut owners = new.owner_references.iter();
-        let has_doubtful_owner = owners.any(|owner| !sweep.living.contains(&owner.uid));
-        let owners_changed = new.owner_references != old.owner_references;
-        if defines_kind
-            || new.is_deleting()
-            || (owners_changed && (has_doubtful_owner || !old.owner_references.is_empty()))
-        {
-            return Ok(());
+impl Retries {
+    fn take_due(&mut self) -> BTreeSet<Key> {
+        match Instant::now() >= self.due {
+            true => std::mem::take(&mut self.keys),
+            false => BTreeSet::new(),
         }
-        sweep.living.insert(new.uid);
     }
-}
 
-fn metadata(entry: Entry) -> Result<Metadata> {
-    Record::decode(entry)?.metadata()
+    fn add(&mut self, failed: Vec<Key>) {
+        match (self.keys.is_empty(), failed.is_empty()) {
+            (true, true) => self.delay = FIRST_RETRY,
+            (true, false) => {
+                self.due = Instant::now() + self.delay;
+                self.delay = LAST_RETRY.min(self.delay * 2);
+            }
+            (false, _) => {}
+        }
+        self.keys.extend(failed);
+    }
 }

@@ -85,6 +85,48 @@ async fn an_owner_that_cannot_be_looked_up_keeps_its_dependents() {
 }
 
 #[tokio::test]
+async fn an_owner_in_another_namespace_counts_as_gone() {
+    let api = Fixture::on(Store::in_memory()).await;
+    let team = api.create(NAMESPACES, named("team")).await;
+    let secrets = format!("{NAMESPACES}/team/secrets");
+    let foreign = api.create(&secrets, named("owner")).await;
+    api.create(CONFIG_MAPS, owned("kept", &[&team])).await;
+    api.create(CONFIG_MAPS, owned("lost", &[&foreign])).await;
+    api.until_gone(&format!("{CONFIG_MAPS}/lost")).await;
+    assert_eq!(names(&api.get(CONFIG_MAPS).await), ["kept"]);
+}
+
+#[tokio::test]
+async fn a_collector_that_has_missed_changes_lists_again() {
+    let api = Fixture::on(Store::in_memory()).await;
+    let owner = api.create(SECRETS, named("owner")).await;
+    api.create(CONFIG_MAPS, owned("child", &[&owner])).await;
+    sweep(&api).await;
+    // The deletion leaves the history before the collector gets a turn.
+    let stored = api.store.list("objects/core/secrets/").await.unwrap();
+    let stored = &stored.entries[0];
+    let flood = async {
+        let deleted = api.store.delete(&stored.key, stored.revision).await;
+        for key in ["a", "b"] {
+            let large = vec![0; 9 << 20].into();
+            api.store.put(key, large, None).await.unwrap();
+        }
+        deleted.unwrap()
+    };
+    let deleted = tokio::task::unconstrained(flood).await;
+    assert!(api.store.watch("objects/", deleted - 1).await.is_err());
+    let mut events = api
+        .watch(
+            CONFIG_MAPS,
+            "sendInitialEvents=false&resourceVersionMatch=NotOlderThan",
+        )
+        .await;
+    if api.try_get(&format!("{CONFIG_MAPS}/child")).await.code != 404 {
+        events.expect("DELETED", "child").await;
+    }
+}
+
+#[tokio::test]
 async fn what_was_left_before_a_restart_is_collected() {
     let store = Store::in_memory();
     let mut without_leases = standard_kinds();
