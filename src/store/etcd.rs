@@ -158,7 +158,12 @@ async fn reach(location: &Etcd) -> Result<(Connection, Keys), Error> {
     let keys = Keys::under(&location.prefix);
     let transaction = Txn::new().and_then([TxnOp::get(&*keys.head, None)]);
     let answer = connection.transact("reach", FIRST_PATIENCE, transaction);
-    let [head] = ranges(&answer.await?);
+    let mut answer = answer.await;
+    // A client certificate that etcd rejects may show only as a broken connection.
+    if let (Err(Error::Io { reason, .. }), Some(_)) = (&mut answer, &location.tls) {
+        reason.push_str("; if it is up, check caFile, certFile and keyFile");
+    }
+    let [head] = ranges(&answer?);
     format::revision(head.first(), &connection.place)?;
     Ok((connection, keys))
 }

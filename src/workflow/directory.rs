@@ -1,5 +1,8 @@
 //! What capo-boot keeps in DIR. The user's own files there are never written.
 
+mod home;
+mod shared_auth;
+
 use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
@@ -8,6 +11,8 @@ use std::path::{Path, PathBuf};
 use store::Store;
 
 use crate::Error;
+use home::Home;
+pub(crate) use home::Misplaced;
 
 const STATE: &str = ".capo-boot";
 const AUTH: &str = "auth";
@@ -21,19 +26,20 @@ pub(crate) enum Auth {
     Recovery,
 }
 
-/// The record is not where this run would look for it.
-#[derive(Debug, thiserror::Error)]
-#[error("this directory's record is in another store")]
-pub struct Misplaced;
-
 /// DIR, held by this process alone. Children do not inherit the lock.
 pub(crate) struct Directory {
     root: PathBuf,
+    home: Home,
     _lock: File,
 }
 
 impl Directory {
     pub(crate) fn lock(root: &Path) -> Result<Self, Error> {
+        Self::lock_on(root, &[])
+    }
+
+    /// `endpoints` of etcd, if there are any, replace those of `capo-boot.yaml`.
+    pub(crate) fn lock_on(root: &Path, endpoints: &[String]) -> Result<Self, Error> {
         make_private(&root.join(STATE))?;
         let path = root.join(STATE).join("lock");
         let lock = File::create(&path).map_err(cannot("create", &path))?;
@@ -43,6 +49,7 @@ impl Directory {
         })?;
         let directory = Self {
             root: root.to_owned(),
+            home: Home::of(root, endpoints)?,
             _lock: lock,
         };
         make_private(&root.join(AUTH))?;
@@ -60,31 +67,31 @@ impl Directory {
 
     /// Whether capo-boot may have kept anything for this directory. Creates nothing.
     pub(crate) fn has_store(root: &Path) -> Result<bool, Error> {
-        let path = Self::store_path(root);
-        path.try_exists().map_err(cannot("read", &path))
+        Home::of(root, &[])?.may_hold_anything()
     }
 
-    /// The store alone, for a command that only reads.
+    /// A copy of the store, for a command that only reads. It stands in no other run's way.
     pub(crate) async fn peek_store(root: &Path) -> Result<Store, Error> {
-        Ok(Store::open(&Self::store_path(root))?)
-    }
-
-    /// Keeps the files of `auth/` where another checkout finds them, if the store is shared.
-    pub(crate) async fn share_auth(&self, _store: &Store) -> Result<(), Error> {
-        Ok(())
-    }
-
-    /// Makes a shared store's cluster this directory's. Call it once the binding is checked.
-    pub(crate) async fn adopt(&self, _store: &Store) -> Result<(), Error> {
-        Ok(())
-    }
-
-    fn store_path(root: &Path) -> PathBuf {
-        root.join(STATE).join("store")
+        Home::of(root, &[])?.peek().await
     }
 
     pub(crate) async fn open_store(&self) -> Result<Store, Error> {
-        Self::peek_store(&self.root).await
+        self.home.open().await
+    }
+
+    /// Ties the directory to its store, and restores `auth/` from a shared one. Call it once the
+    /// binding is checked, or a wrong prefix would bring in another cluster's keys.
+    pub(crate) async fn adopt(&self, store: &Store) -> Result<(), Error> {
+        self.home.remember()?;
+        shared_auth::restore(self, store).await
+    }
+
+    /// Keeps the files of `auth/` where another checkout finds them, if the store is shared.
+    pub(crate) async fn share_auth(&self, store: &Store) -> Result<(), Error> {
+        match self.home.is_shared() {
+            true => shared_auth::save(self, store).await,
+            false => Ok(()),
+        }
     }
 
     pub(crate) fn logs(&self) -> PathBuf {
@@ -112,21 +119,15 @@ impl Directory {
         fs::read_to_string(self.path(file)).map_err(cannot("read", &self.path(file)))
     }
 
-    /// Durable and all or nothing, with mode 0600.
     pub(crate) fn write(&self, file: Auth, content: &str) -> Result<(), Error> {
-        let (folder, path) = (self.root.join(AUTH), self.path(file));
-        let write = || {
-            let mut new = tempfile::NamedTempFile::new_in(&folder)?;
-            new.write_all(content.as_bytes())?;
-            new.as_file().sync_all()?;
-            new.persist(&path)?;
-            File::open(&folder)?.sync_all()
-        };
-        write().map_err(cannot("write", &path))
+        write_private(&self.path(file), content.as_bytes())
     }
 
-    /// Removes our files from `auth/`, and the folder unless the user keeps others there.
-    pub(crate) async fn remove_auth(&self, _store: &Store) -> Result<(), Error> {
+    /// Removes our files from `auth/` and from the store, and the folder unless the user keeps
+    /// others there. The directory is then free to use another store.
+    pub(crate) async fn remove_auth(&self, store: &Store) -> Result<(), Error> {
+        shared_auth::remove(store).await?;
+        self.home.forget()?;
         for file in [Auth::Kubeconfig, Auth::LocalKubeconfig, Auth::Recovery] {
             self.remove(file)?;
         }
@@ -142,6 +143,19 @@ impl Directory {
     pub(crate) fn remove(&self, file: Auth) -> Result<(), Error> {
         unless_absent(fs::remove_file(self.path(file))).map_err(cannot("remove", &self.path(file)))
     }
+}
+
+/// Durable and all or nothing, with mode 0600.
+fn write_private(path: &Path, content: &[u8]) -> Result<(), Error> {
+    let folder = path.with_file_name("");
+    let write = || {
+        let mut new = tempfile::NamedTempFile::new_in(&folder)?;
+        new.write_all(content)?;
+        new.as_file().sync_all()?;
+        new.persist(path)?;
+        File::open(&folder)?.sync_all()
+    };
+    write().map_err(cannot("write", path))
 }
 
 /// Makes a folder that neither other users nor git see into.

@@ -8,15 +8,17 @@ use crate::progress::Progress;
 use crate::record::{Record, Stage};
 use crate::{Error, Sink};
 
-/// Runs the local control plane until `stop` resolves.
+/// Runs the local control plane until `stop` resolves. `etcd`, unless it is empty, replaces the
+/// endpoints of `store:` in `capo-boot.yaml`.
 pub async fn serve(
     dir: &Path,
     with_controllers: bool,
+    etcd: &[String],
     sink: Sink,
     stop: impl Future<Output = ()>,
 ) -> Result<(), Error> {
     let progress = Progress::new(sink);
-    let directory = Directory::lock(dir)?;
+    let directory = Directory::lock_on(dir, etcd)?;
     // They load while the store opens, and touch nothing until they are launched.
     let spawn = || Controllers::spawn(&directory.logs(), &Egress::default(), &progress.warnings());
     let controllers = with_controllers.then(spawn);

@@ -1,4 +1,4 @@
-//! A real etcd on loopback, for the tests of every crate. `scripts/test-etcd` puts one on PATH.
+//! A real etcd on loopback, for the tests of every crate. `scripts/with-etcd` puts one on PATH.
 
 #![allow(dead_code, reason = "each crate's tests use a part of it")]
 
@@ -63,7 +63,7 @@ impl EtcdServer {
     pub(crate) fn resume(&mut self) {
         let process = self.command.stderr(File::create(&self.log).unwrap());
         let process = process.spawn().unwrap_or_else(|error| {
-            panic!("cannot start etcd; run these tests with scripts/test-etcd: {error}")
+            panic!("cannot start etcd; run these tests under scripts/with-etcd: {error}")
         });
         let process = self.process.insert(process);
         let deadline = Instant::now() + PATIENCE;
