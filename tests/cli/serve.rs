@@ -3,10 +3,11 @@ use std::os::unix::fs::PermissionsExt;
 
 use kube::ResourceExt;
 use kube::api::{DeleteParams, ListParams};
-use rustix::process::Signal;
+use rustix::process::{Resource, Signal, getrlimit, setrlimit};
 use serde_json::{Value, json};
 
-use crate::support::{CLOUDS, Dir, Served, VALUES, eventually, parent_of, signal, stderr};
+use crate::durability::served;
+use crate::support::{CLOUDS, Dir, Objects, Served, VALUES, eventually, parent_of, signal, stderr};
 
 const CORE: &str = "cluster.x-k8s.io/v1beta2";
 
@@ -57,6 +58,38 @@ async fn sigterm_leaves_nothing_running_and_keeps_the_objects() {
 
     let served = Served::start(&dir).await;
     served.objects(CORE, "Cluster").get("first").await.unwrap();
+}
+
+#[tokio::test]
+async fn a_connection_past_the_limit_is_refused_until_another_closes() {
+    let mut files = getrlimit(Resource::Nofile);
+    files.current = files.maximum;
+    setrlimit(Resource::Nofile, files).unwrap();
+    let dir = Dir::with(&[]);
+    let (_running, kubeconfig) = served(&dir, &[]).await;
+    // It speaks HTTP/1.1, so each watch has a connection to itself.
+    let objects = Objects::connect(&kubeconfig, None).await;
+    let (secrets, all) = (objects.of("v1", "Secret", None), Default::default());
+    let mut watches = Vec::new();
+    for _ in 0..512 {
+        watches.push(Box::pin(secrets.watch(&all, "0").await.unwrap()));
+    }
+    let mut config = kube::Config::from_custom_kubeconfig(
+        kube::config::Kubeconfig::from_yaml(&kubeconfig).unwrap(),
+        &Default::default(),
+    )
+    .await
+    .unwrap();
+    config.default_retry = false;
+    let impatient = kube::Client::try_from(config).unwrap();
+    let refusal = impatient.apiserver_version().await.unwrap_err();
+    assert!(
+        matches!(&refusal, kube::Error::Api(status) if status.code == 429),
+        "{refusal}"
+    );
+
+    watches.pop();
+    eventually("a place", async || impatient.apiserver_version().await.ok()).await;
 }
 
 #[tokio::test]
