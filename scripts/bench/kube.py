@@ -5,13 +5,15 @@ import json
 import ssl
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeVar
 
 Json = dict[str, Any]
 T = TypeVar("T")
 
+CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 SHORTEST_PAUSE_SECONDS = 0.002
 LONGEST_PAUSE_SECONDS = 0.05
 PATIENCE_SECONDS = 60
@@ -41,6 +43,10 @@ class Client:
     def get(self, path: str) -> Json:
         answer: Json = json.loads(self.request("GET", path))
         return answer
+
+
+# Runs a server in a folder, and gives a client and the ids of all processes.
+Starter = Callable[[Path], AbstractContextManager[tuple[Client, list[int]]]]
 
 
 def until(attempt: Callable[[], T]) -> T:

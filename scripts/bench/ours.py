@@ -13,10 +13,11 @@ from kube import Client, until
 
 
 @contextmanager
-def start(binary: Path, scratch: Path) -> Iterator[tuple[Client, list[int]]]:
+def start(binary: Path, scratch: Path, *options: str) -> Iterator[tuple[Client, list[int]]]:
     """Gives a client and the ids of all processes."""
     kubeconfig = scratch / "auth/local-kubeconfig"
-    with subprocess.Popen([binary, "serve", scratch], stderr=subprocess.DEVNULL) as process:
+    command = [str(binary), "serve", str(scratch), *options]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
         try:
             client = connect(until(kubeconfig.read_text), scratch)
             yield client, [process.pid, *children(process.pid)]
@@ -25,7 +26,7 @@ def start(binary: Path, scratch: Path) -> Iterator[tuple[Client, list[int]]]:
 
 
 def children(pid: int) -> list[int]:
-    found = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, check=True)
+    found = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, check=False)
     return [int(child) for child in found.stdout.split()]
 
 

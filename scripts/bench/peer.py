@@ -8,19 +8,15 @@ parallel, and each kind is listed early, because the server puts off a first lis
 import base64
 import copy
 import json
-import ssl
-import subprocess
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from kube import Client, Json, until
+from kube import CRDS, Client, Json, until
+from servers import API_PORT, TOKEN, Servers
 
-API_PORT = 6443
-TOKEN = "benchmark"
-CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 WEBHOOKS = [
     f"/apis/admissionregistration.k8s.io/v1/{kind}webhookconfigurations"
     for kind in ("mutating", "validating")
@@ -36,21 +32,15 @@ MANAGERS = {
 
 @dataclass
 class Peer:
-    servers: Path
+    servers: Servers
     managers: Path
-    keys: Path
     # By collection path.
     components: dict[str, list[Json]]
 
     @classmethod
-    def prepare(cls, servers: Path, managers: Path, keys: Path, ours: Client) -> "Peer":
+    def prepare(cls, servers: Servers, managers: Path, ours: Client) -> "Peer":
         """Takes the CRDs and webhooks from a running capo-boot, so both serve the same ones."""
-        request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=peer"
-        files = "-addext subjectAltName=IP:127.0.0.1 -keyout tls.key -out tls.crt"
-        openssl = ["openssl", *request.split(), *files.split()]
-        subprocess.run(openssl, cwd=keys, check=True, capture_output=True)
-        subprocess.run(["openssl", "genrsa", "-out", keys / "accounts.key"], check=True)
-        (keys / "tokens").write_text(f"{TOKEN},admin,1,system:masters\n")
+        keys = servers.keys
         cluster = {"server": f"https://127.0.0.1:{API_PORT}", "certificate-authority": "tls.crt"}
         kubeconfig = {
             "clusters": [{"name": "peer", "cluster": cluster}],
@@ -64,42 +54,18 @@ class Peer:
             path: [for_peer(item, bundle) for item in ours.get(path)["items"]]
             for path in (CRDS, *WEBHOOKS)
         }
-        return cls(servers, managers, keys, components)
+        return cls(servers, managers, components)
 
     @contextmanager
     def start(self, scratch: Path) -> Iterator[tuple[Client, list[int]]]:
         """Gives a client and the ids of all processes."""
-        context = ssl.create_default_context(cafile=self.keys / "tls.crt")
-        client = Client(API_PORT, context, {"Authorization": f"Bearer {TOKEN}"})
-        pids: list[int] = []
         with ExitStack() as stack:
-
-            def spawn(program: Path, *arguments: str) -> None:
-                log = stack.enter_context((scratch / f"{program.name}.log").open("w"))
-                process = subprocess.Popen([program, *arguments], cwd=self.keys, stderr=log)
-                stack.enter_context(process)
-                stack.callback(process.kill)
-                pids.append(process.pid)
-
-            spawn(self.servers / "etcd", f"--data-dir={scratch}/etcd", "--unsafe-no-fsync")
-            spawn(
-                self.servers / "kube-apiserver",
-                "--etcd-servers=http://127.0.0.1:2379",
-                "--bind-address=127.0.0.1",
-                "--advertise-address=192.0.2.1",
-                "--endpoint-reconciler-type=none",
-                "--service-cluster-ip-range=10.0.0.0/24",
-                "--tls-cert-file=tls.crt",
-                "--tls-private-key-file=tls.key",
-                "--token-auth-file=tokens",
-                "--service-account-issuer=peer",
-                "--service-account-key-file=accounts.key",
-                "--service-account-signing-key-file=accounts.key",
-            )
-            until(lambda: client.request("GET", "/readyz"))
+            client, pids = stack.enter_context(self.servers.start(scratch, "--unsafe-no-fsync"))
             self.install(client)
             for name, port in MANAGERS.values():
-                spawn(self.managers / name, *manager_arguments(name, port))
+                arguments = manager_arguments(name, port)
+                manager = self.servers.spawn(scratch, self.managers / name, *arguments)
+                pids.append(stack.enter_context(manager))
             yield client, pids
 
     def install(self, client: Client) -> None:

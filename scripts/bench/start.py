@@ -1,20 +1,17 @@
 """Times exec to a first Cluster reconciled, and measures the memory then, beside the peer."""
 
 import argparse
-import statistics
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import ours
-from kube import Client, until
+from figures import proportional_mebibytes, spread
+from kube import Starter, until
 from peer import Peer
-
-Starter = Callable[[Path], AbstractContextManager[tuple[Client, list[int]]]]
+from servers import Servers
 
 CLUSTERS = "/apis/cluster.x-k8s.io/v1beta2/namespaces/default/clusters"
 CLUSTER = {
@@ -36,11 +33,6 @@ class Sample(NamedTuple):
     mebibytes: float
 
 
-def proportional_kibibytes(pid: int) -> int:
-    lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
-    return next(int(line.split()[1]) for line in lines if line.startswith("Pss:"))
-
-
 def measure(start: Starter) -> Sample:
     """A Cluster counts as reconciled once the core controller has given it its finalizer."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -49,12 +41,7 @@ def measure(start: Starter) -> Sample:
             until(lambda: client.request("POST", CLUSTERS, CLUSTER))
             until(lambda: client.get(f"{CLUSTERS}/first")["metadata"].get("finalizers"))
             seconds = time.perf_counter() - began
-            return Sample(seconds, sum(map(proportional_kibibytes, pids)) / 1024)
-
-
-def spread(values: list[float], digits: int) -> str:
-    low, middle, high = min(values), statistics.median(values), max(values)
-    return f"{middle:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
+            return Sample(seconds, proportional_mebibytes(pids))
 
 
 def main() -> None:
@@ -69,7 +56,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as keys:
         # This first start also unpacks the controllers, which is not measured.
         with start_ours(Path(keys) / "ours") as (client, _):
-            peer = Peer.prepare(arguments.servers, arguments.managers, Path(keys), client)
+            servers = Servers.prepare(arguments.servers, Path(keys))
+            peer = Peer.prepare(servers, arguments.managers, client)
         rounds = [(measure(start_ours), measure(peer.start)) for _ in range(arguments.runs)]
 
     print(f"| Median (range) of {arguments.runs} | Seconds | PSS, MiB |\n|---|---|---|")
