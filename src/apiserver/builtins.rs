@@ -1,9 +1,14 @@
 //! Kinds that need no CRD. The caller supplies them as data; a few also have rules of their own.
 
+mod columns;
 mod data;
 mod definition;
+mod event;
+mod finalizer;
+mod namespace;
 mod rules;
 mod standard;
+pub(crate) mod typed;
 
 use std::sync::Arc;
 
@@ -21,7 +26,7 @@ use crate::kind::{self, Column, Conversion, Kind, LazySchema, Names, ScalePaths,
 pub(crate) const NAMESPACES: &str = "namespaces";
 pub(crate) const DEFINITIONS: &str = "customresourcedefinitions.apiextensions.k8s.io";
 /// These always exist.
-pub(crate) const STANDARD_NAMESPACES: [&str; 2] = ["default", "kube-system"];
+pub(crate) const STANDARD_NAMESPACES: [&str; 3] = ["default", "kube-public", "kube-system"];
 const SCHEMALESS: &str = r#"{"type": "object", "x-kubernetes-preserve-unknown-fields": true}"#;
 
 /// A kind that is served without a CRD, in one version.
@@ -47,6 +52,7 @@ pub struct BuiltinKind {
     /// After the name. Without any, the age is shown.
     pub columns: Vec<Column>,
     /// What a field selector may name besides name and namespace, each with its dotted path.
+    /// Of several paths for one name, the first that holds a value counts.
     pub selectable_fields: &'static [(&'static str, &'static str)],
     pub view_of: Option<ViewOf>,
 }

@@ -155,4 +155,8 @@ fn rename(object: &mut Value, fields: &[(&str, &str)], storing: bool) {
             object::set(object, to, value);
         }
     }
+    // The stored form has texts that are written even when they are empty.
+    if let (false, Value::Object(members)) = (storing, object) {
+        members.retain(|_, value| value != "");
+    }
 }

@@ -14,11 +14,11 @@ use crate::registry::Registry;
 use crate::request::reply;
 use crate::status::{Result, Status};
 use crate::view::accepted_json;
+use crate::write::Subresource;
 
 /// The minor release of Kubernetes whose behaviour the server follows.
 const MINOR: &str = "34";
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
-const SUBRESOURCE_VERBS: [&str; 3] = ["get", "patch", "update"];
 
 pub(crate) enum Page {
     Root,
@@ -62,7 +62,10 @@ pub(crate) fn page(registry: &Registry, page: &Page, accept: &str) -> Result<Res
         }
         Page::Group(name) => {
             let group = named.iter().find(|group| group.name == *name);
-            legacy_group(group.ok_or_else(Status::unknown_path)?)
+            let mut group = legacy_group(group.ok_or_else(Status::unknown_path)?);
+            object::set(&mut group, "apiVersion", "v1");
+            object::set(&mut group, "kind", "APIGroup");
+            group
         }
         Page::Resources(api_version) => {
             let resources = registry.served_in(api_version)?;
@@ -81,6 +84,8 @@ fn version() -> Value {
     json!({
         "major": "1",
         "minor": MINOR,
+        "emulationMajor": "1",
+        "emulationMinor": MINOR,
         "gitVersion": format!("v1.{MINOR}.0+capo-boot"),
         "gitCommit": "",
         "gitTreeState": "",
@@ -117,22 +122,40 @@ fn maturity(version: &str) -> Option<(u8, u32, u32)> {
 }
 
 fn verbs(resource: &Resource) -> Vec<&'static str> {
-    let mut verbs = vec![
-        "create", "delete", "get", "list", "patch", "update", "watch",
-    ];
-    if resource.kind.rules != Rules::Namespace {
-        verbs.push("deletecollection");
-    }
-    verbs
+    let verbs = match resource.kind.rules {
+        Rules::Custom => "delete deletecollection get list patch create update watch",
+        Rules::Namespace => "create delete get list patch update watch",
+        _ => "create delete deletecollection get list patch update watch",
+    };
+    verbs.split(' ').collect()
 }
 
-/// Each with the group, version and kind that it answers with.
-fn subresources(resource: &Resource) -> impl Iterator<Item = (&'static str, Value)> {
-    let scale = json!({"group": "autoscaling", "version": "v1", "kind": "Scale"});
-    let scale = resource.version.scale.as_ref().map(|_| ("scale", scale));
-    let status = ("status", resource.group_version_kind());
-    let status = resource.version.has_status.then_some(status);
-    scale.into_iter().chain(status)
+fn subresources(resource: &Resource) -> impl Iterator<Item = Subresource> {
+    let Resource { kind, version } = resource;
+    let served = [
+        (Subresource::Finalize, kind.rules == Rules::Namespace),
+        (Subresource::Status, version.has_status),
+        (Subresource::Scale, version.scale.is_some()),
+    ];
+    (served.into_iter()).filter_map(|(part, is_served)| is_served.then_some(part))
+}
+
+fn subresource_verbs(part: Subresource) -> &'static [&'static str] {
+    match part {
+        Subresource::Finalize => &["update"],
+        _ => &["get", "patch", "update"],
+    }
+}
+
+fn scale_kind() -> Value {
+    json!({"group": "autoscaling", "version": "v1", "kind": "Scale"})
+}
+
+fn without_empty(mut entry: Value) -> Value {
+    if let Value::Object(members) = &mut entry {
+        members.retain(|_, value| !object::is_empty(value));
+    }
+    entry
 }
 
 fn legacy_group(group: &Group) -> Value {
@@ -144,8 +167,6 @@ fn legacy_group(group: &Group) -> Value {
     };
     let versions = Vec::from_iter(group.versions.iter().map(describe));
     json!({
-        "apiVersion": "v1",
-        "kind": "APIGroup",
         "name": group.name,
         "versions": versions,
         "preferredVersion": versions.first(),
@@ -154,7 +175,7 @@ fn legacy_group(group: &Group) -> Value {
 
 fn legacy_resources(resource: &Resource) -> Vec<Value> {
     let (names, namespaced) = (&resource.kind.names, resource.kind.namespaced);
-    let mut entries = vec![json!({
+    let mut entries = vec![without_empty(json!({
         "name": names.plural,
         "singularName": names.singular,
         "kind": names.kind,
@@ -162,12 +183,16 @@ fn legacy_resources(resource: &Resource) -> Vec<Value> {
         "shortNames": names.short_names,
         "categories": names.categories,
         "verbs": verbs(resource),
-    })];
-    for (name, mut entry) in subresources(resource) {
-        object::set(&mut entry, "name", format!("{}/{name}", names.plural));
+    }))];
+    for part in subresources(resource) {
+        let mut entry = match part {
+            Subresource::Scale => scale_kind(),
+            _ => json!({"kind": names.kind}),
+        };
+        object::set(&mut entry, "name", [&names.plural, part.name()].join("/"));
         object::set(&mut entry, "singularName", "");
         object::set(&mut entry, "namespaced", namespaced);
-        object::set(&mut entry, "verbs", SUBRESOURCE_VERBS);
+        object::set(&mut entry, "verbs", subresource_verbs(part));
         entries.push(entry);
     }
     entries
@@ -180,7 +205,7 @@ fn aggregated(groups: &[Group]) -> Response {
     };
     let group = |group: &Group| {
         let versions = Vec::from_iter(group.versions.iter().map(version));
-        json!({"metadata": {"name": group.name}, "versions": versions})
+        json!({"metadata": without_empty(json!({"name": group.name})), "versions": versions})
     };
     let document = json!({
         "apiVersion": "apidiscovery.k8s.io/v2",
@@ -193,14 +218,14 @@ fn aggregated(groups: &[Group]) -> Response {
 
 fn aggregated_resource(resource: &Resource) -> Value {
     let names = &resource.kind.names;
-    let subresource = |(name, kind): (&str, Value)| {
-        json!({
-            "subresource": name,
-            "responseKind": kind,
-            "verbs": SUBRESOURCE_VERBS,
-        })
+    let subresource = |part: Subresource| {
+        let kind = match part {
+            Subresource::Scale => scale_kind(),
+            _ => resource.group_version_kind(),
+        };
+        json!({"subresource": part.name(), "responseKind": kind, "verbs": subresource_verbs(part)})
     };
-    json!({
+    without_empty(json!({
         "resource": names.plural,
         "singularResource": names.singular,
         "responseKind": resource.group_version_kind(),
@@ -209,5 +234,5 @@ fn aggregated_resource(resource: &Resource) -> Value {
         "categories": names.categories,
         "verbs": verbs(resource),
         "subresources": Vec::from_iter(subresources(resource).map(subresource)),
-    })
+    }))
 }

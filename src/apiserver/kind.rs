@@ -89,6 +89,9 @@ pub struct Column {
     pub description: String,
     /// Above zero, the column is shown only with `-o wide`.
     pub priority: i64,
+    /// Gives the cell, in place of `json_path`.
+    #[serde(skip)]
+    pub computed: Option<fn(&Value) -> Value>,
 }
 
 impl Column {
@@ -98,6 +101,13 @@ impl Column {
             value_type: value_type.to_owned(),
             json_path: json_path.to_owned(),
             ..Self::default()
+        }
+    }
+
+    pub(crate) fn name() -> Self {
+        Self {
+            format: "name".to_owned(),
+            ..Self::new("Name", "string", ".metadata.name")
         }
     }
 

@@ -2,6 +2,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use machinery::field::Error;
 use machinery::selector::{FieldSelector, LabelSelector};
 use serde_json::Value;
 use store::Revision;
@@ -22,6 +23,8 @@ pub(crate) struct Page {
     pub revision: Revision,
     /// Present when objects remain.
     pub continuation: Option<String>,
+    /// How many, unless a selector would have to be tried on each.
+    pub remaining: Option<usize>,
 }
 
 pub(crate) struct Selection {
@@ -42,7 +45,7 @@ impl Selection {
             labels: labels.map_err(Status::bad_request)?,
             fields: fields.map_err(Status::bad_request)?,
         };
-        let is_known = |field| selection.path_of(field).is_some();
+        let is_known = |field| selection.paths_of(field).next().is_some();
         if let Some(unknown) = selection.body_fields().find(|field| !is_known(field)) {
             let message = format!("field label not supported: {unknown}");
             return Err(Status::bad_request(message));
@@ -52,7 +55,7 @@ impl Selection {
 
     /// Reads only the metadata, unless a field selector reaches beyond it.
     pub(crate) async fn includes(&self, api: &Api, record: &Record) -> Result<bool> {
-        if self.name.is_none() && self.labels.is_empty() && self.fields.is_empty() {
+        if self.is_everything() {
             return Ok(true);
         }
         let metadata = record.metadata()?;
@@ -72,12 +75,19 @@ impl Selection {
         Ok(self.fields.matches(|field| match field {
             NAME => Some(metadata.name.clone()),
             NAMESPACE => Some(metadata.namespace.clone().unwrap_or_default()),
-            _ => Some(match object::get(&body, self.path_of(field)?) {
-                Value::Null => String::new(),
-                Value::String(text) => text.clone(),
-                other => other.to_string(),
-            }),
+            _ => {
+                let mut values = self.paths_of(field).map(|path| object::get(&body, path));
+                Some(match values.find(|value| !value.is_null()) {
+                    None => String::new(),
+                    Some(Value::String(text)) => text.clone(),
+                    Some(other) => other.to_string(),
+                })
+            }
         }))
+    }
+
+    fn is_everything(&self) -> bool {
+        self.name.is_none() && self.labels.is_empty() && self.fields.is_empty()
     }
 
     fn body_fields(&self) -> impl Iterator<Item = &str> {
@@ -85,10 +95,9 @@ impl Selection {
         fields.filter(|field| ![NAME, NAMESPACE].contains(field))
     }
 
-    fn path_of(&self, field: &str) -> Option<&str> {
-        let mut selectable = self.resource.version.selectable_fields.iter();
-        let (_, path) = selectable.find(|(name, _)| name == field)?;
-        Some(path)
+    fn paths_of(&self, field: &str) -> impl Iterator<Item = &str> {
+        let selectable = self.resource.version.selectable_fields.iter();
+        selectable.filter_map(move |(name, path)| (name == field).then_some(path.as_str()))
     }
 }
 
@@ -104,9 +113,12 @@ impl Api {
 
     pub(crate) async fn list(&self, target: &Target, query: &Query) -> Result<Page> {
         let selection = Selection::parse(target, query)?;
+        check_options(query, false)?;
         self.check_reached(query).await?;
         let (revision, after) = starting_point(query)?;
-        let limit = query.positive("limit")?.unwrap_or(u64::MAX);
+        // kube-apiserver answers a list "of any revision" whole, from its cache.
+        let is_cached = query.text("resourceVersion") == "0" && after.is_empty();
+        let limit = query.positive("limit")?.filter(|_| !is_cached);
         let listing = match revision {
             Some(revision) => self.store.list_at(&target.prefix(), revision).await?,
             None => self.store.list(&target.prefix()).await?,
@@ -115,14 +127,19 @@ impl Api {
             records: Vec::new(),
             revision: listing.revision,
             continuation: None,
+            remaining: None,
         };
-        let entries = listing.entries.into_iter();
-        for entry in entries.skip_while(|entry| *entry.key <= *after) {
+        let start = listing
+            .entries
+            .partition_point(|entry| *entry.key <= *after);
+        let mut entries = listing.entries.into_iter().skip(start);
+        while let Some(entry) = entries.next() {
             let record = Record::decode(entry)?;
             if !selection.includes(self, &record).await? {
                 continue;
             }
-            if page.records.len() as u64 == limit {
+            if limit == Some(page.records.len() as u64) {
+                page.remaining = selection.is_everything().then(|| entries.len() + 1);
                 let last = page.records.last();
                 page.continuation = last.map(|last| write_token(page.revision, &last.key));
                 break;
@@ -133,27 +150,56 @@ impl Api {
     }
 }
 
+pub(crate) fn check_options(query: &Query, is_watch: bool) -> Result<()> {
+    const MATCH: &str = "resourceVersionMatch";
+    let (wanted, revision) = (query.text(MATCH), query.text("resourceVersion"));
+    let has_initial = query.boolean("sendInitialEvents").is_some();
+    let mut errors = Vec::new();
+    let mut forbid = |path: &str, is_broken: bool, rule: &str| {
+        errors.extend(is_broken.then(|| Error::forbidden(path, rule)));
+    };
+    let is_continued = !wanted.is_empty() && !query.text("continue").is_empty();
+    forbid(MATCH, is_continued, "may not be used with continue");
+    let supported: &[&str] = if is_watch {
+        let is_paired = wanted == if has_initial { "NotOlderThan" } else { "" };
+        let rule = "a watch takes it only as NotOlderThan, together with sendInitialEvents";
+        forbid(MATCH, !is_paired, rule);
+        &["NotOlderThan"]
+    } else {
+        let is_unbounded = !wanted.is_empty() && revision.is_empty();
+        forbid(MATCH, is_unbounded, "needs a resourceVersion");
+        let is_exactly_any = wanted == "Exact" && revision == "0";
+        forbid(
+            MATCH,
+            is_exactly_any,
+            "Exact needs a resourceVersion above 0",
+        );
+        forbid("sendInitialEvents", has_initial, "is only for a watch");
+        &["Exact", "NotOlderThan"]
+    };
+    if !wanted.is_empty() && !supported.contains(&wanted) {
+        errors.push(Error::not_supported(MATCH, &wanted.into(), supported));
+    }
+    Status::check_options("ListOptions", &errors)
+}
+
 /// The revision to list, unless it is the latest, and the key to list after.
 fn starting_point(query: &Query) -> Result<(Option<Revision>, String)> {
-    if query.boolean("sendInitialEvents").is_some() {
-        return Err(Status::unprocessable(
-            "sendInitialEvents is forbidden for list",
-        ));
-    }
-    let token = query.text("continue");
-    match (query.text("resourceVersionMatch"), query.revision()?) {
-        ("", None) if !token.is_empty() => {
+    match (query.text("continue"), query.revision()?) {
+        ("", revision) => {
+            let is_exact = match query.text("resourceVersionMatch") {
+                "" => query.positive("limit")?.is_some(),
+                wanted => wanted == "Exact",
+            };
+            Ok((revision.filter(|_| is_exact), String::new()))
+        }
+        (token, None) => {
             let (revision, after) = read_token(token)
                 .ok_or_else(|| query::invalid("continue", token, "the token of an earlier page"))?;
             Ok((Some(revision), after))
         }
-        _ if !token.is_empty() => Err(Status::bad_request(
+        _ => Err(Status::bad_request(
             "specifying resource version is not allowed when using continue",
-        )),
-        ("" | "NotOlderThan", _) => Ok((None, String::new())),
-        ("Exact", Some(revision)) => Ok((Some(revision), String::new())),
-        _ => Err(Status::unprocessable(
-            "resourceVersionMatch must be NotOlderThan, or Exact with a resourceVersion",
         )),
     }
 }

@@ -1,7 +1,9 @@
 //! From an HTTP request to the operation that it asks for.
 
 pub(crate) mod body;
+mod json;
 mod mutation;
+mod options;
 pub(crate) mod query;
 pub(crate) mod reply;
 pub(crate) mod route;
@@ -34,20 +36,27 @@ async fn dispatch(api: Arc<Api>, request: Request, warnings: &Warnings) -> Resul
     let query = Query::parse(request.uri().query().unwrap_or_default());
     let accept = header(request.headers(), ACCEPT);
     let is_get = request.method() == Method::GET;
-    let not_allowed = || Status::method_not_allowed("only GET is allowed here");
     match route {
         Route::Objects(target) => {
             if let Some(deprecation) = &target.resource.version.deprecation {
                 warnings.add(deprecation);
             }
-            let format = Format::negotiate(accept, &query)?;
-            if is_get {
+            let is_collection = target.name.is_none();
+            let is_watch = target.is_watch || (is_get && is_collection && query.flag("watch"));
+            let is_list = is_collection && !is_watch && request.method() != Method::POST;
+            let format = Format::negotiate(accept, &query, is_list)?;
+            if is_watch && is_get {
+                let events = watch::start(api, &target, &query, format).await?;
+                Ok(reply::bytes(StatusCode::OK, reply::JSON, events))
+            } else if is_watch || (is_get && target.part == Subresource::Finalize) {
+                Err(target.refuse_method())
+            } else if is_get {
                 read(api, target, &query, format).await
             } else {
                 mutation::handle(api, target, query, format, request, warnings.clone()).await
             }
         }
-        _ if !is_get => Err(not_allowed()),
+        _ if !is_get => Err(Status::method_not_allowed()),
         Route::Health => {
             api.store.revision().await?;
             Ok(reply::bytes(StatusCode::OK, "text/plain", "ok"))
@@ -59,10 +68,6 @@ async fn dispatch(api: Arc<Api>, request: Request, warnings: &Warnings) -> Resul
 
 async fn read(api: Arc<Api>, target: Target, query: &Query, format: Format) -> Result<Response> {
     let resource = &target.resource;
-    if query.flag("watch") && target.part == Subresource::None {
-        let events = watch::start(api, &target, query, format).await?;
-        return Ok(reply::bytes(StatusCode::OK, reply::JSON, events));
-    }
     let json = match &target.name {
         None => {
             let page = api.list(&target, query).await?;

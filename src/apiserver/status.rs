@@ -8,6 +8,7 @@ use machinery::patch::PatchError;
 use serde_json::{Value, json};
 
 use crate::kind::Kind;
+use crate::object;
 
 pub(crate) type Result<T, E = Status> = std::result::Result<T, E>;
 
@@ -48,7 +49,8 @@ impl Status {
         Self::new(StatusCode::NOT_FOUND, "NotFound", message).with_details(json!({}))
     }
 
-    pub(crate) fn method_not_allowed(message: impl Display) -> Self {
+    pub(crate) fn method_not_allowed() -> Self {
+        let message = "the server does not allow this method on the requested resource";
         Self::new(StatusCode::METHOD_NOT_ALLOWED, "MethodNotAllowed", message)
     }
 
@@ -80,7 +82,7 @@ impl Status {
         let cause =
             json!({"reason": "ResourceVersionTooLarge", "message": "Too large resource version"});
         Self::new(StatusCode::GATEWAY_TIMEOUT, "Timeout", message)
-            .with_details(json!({"causes": [cause]}))
+            .with_details(json!({"causes": [cause], "retryAfterSeconds": 1}))
     }
 
     pub(crate) fn not_found(kind: &Kind, name: &str) -> Self {
@@ -105,9 +107,25 @@ impl Status {
 
     /// Succeeds when there are no `errors`.
     pub(crate) fn check(kind: &Kind, name: &str, errors: &[field::Error]) -> Result<()> {
+        if errors.is_empty() {
+            return Ok(());
+        }
+        // A view of another kind is validated as that kind.
+        let (group, _) = kind.storage.split_once('/').unwrap_or_default();
+        Err(Self::invalid(group, &kind.names.kind, name, errors))
+    }
+
+    /// `kind` is such as `ListOptions`.
+    pub(crate) fn check_options(kind: &str, errors: &[field::Error]) -> Result<()> {
+        match errors {
+            [] => Ok(()),
+            _ => Err(Self::invalid("meta.k8s.io", kind, "", errors)),
+        }
+    }
+
+    pub(crate) fn invalid(group: &str, kind: &str, name: &str, errors: &[field::Error]) -> Self {
         let sentences: Vec<String> = errors.iter().map(ToString::to_string).collect();
         let summary = match sentences.as_slice() {
-            [] => return Ok(()),
             [only] => only.clone(),
             several => format!("[{}]", several.join(", ")),
         };
@@ -116,11 +134,13 @@ impl Status {
             json!({"reason": error.reason(), "message": error.message(), "field": field})
         };
         let causes: Vec<Value> = errors.iter().map(describe).collect();
-        let details =
-            json!({"name": name, "group": kind.group, "kind": kind.names.kind, "causes": causes});
-        let subject = kind.qualify(&kind.names.kind);
-        let message = format!("{subject} {name:?} is invalid: {summary}");
-        Err(Self::unprocessable(message).with_details(details))
+        let details = json!({"name": name, "group": group, "kind": kind, "causes": causes});
+        let subject = match group {
+            "" => kind.to_owned(),
+            _ => format!("{kind}.{group}"),
+        };
+        Self::unprocessable(format!("{subject} {name:?} is invalid: {summary}"))
+            .with_details(details)
     }
 
     pub(crate) fn with_details(mut self, details: Value) -> Self {
@@ -128,7 +148,7 @@ impl Status {
         self
     }
 
-    fn about(self, kind: &Kind, name: &str) -> Self {
+    pub(crate) fn about(self, kind: &Kind, name: &str) -> Self {
         self.with_details(json!({"name": name, "group": kind.group, "kind": kind.names.plural}))
     }
 
@@ -143,7 +163,11 @@ impl Status {
             "message": self.message,
         });
         if !self.details.is_null() {
-            crate::object::set(&mut status, "details", self.details.clone());
+            object::set(&mut status, "details", self.details.clone());
+            object::drop_empty_members(&mut status, "details");
+        }
+        if self.reason.is_empty() {
+            object::remove(&mut status, "reason");
         }
         status
     }

@@ -1,11 +1,12 @@
 //! Stored objects in the form that a client asked for.
 
-mod table;
+pub(crate) mod table;
 
 use http::StatusCode;
 use serde_json::{Value, json};
 
 use crate::api::Api;
+use crate::builtins::Rules;
 use crate::kind::Resource;
 use crate::list::Page;
 use crate::object;
@@ -16,17 +17,25 @@ use crate::write::{Subresource, scale};
 
 const META_V1: &str = "meta.k8s.io/v1";
 const PARTIAL: &str = "PartialObjectMetadata";
+const PARTIAL_LIST: &str = "PartialObjectMetadataList";
 
 #[derive(Clone, Copy)]
 pub(crate) enum Format {
     Whole,
     Metadata,
-    Table(RowObject),
+    Table(TableForm),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct TableForm {
+    row_object: RowObject,
+    /// Of a watch's tables, only the first has one.
+    pub has_heading: bool,
 }
 
 /// What a table's row carries besides its cells.
 #[derive(Clone, Copy)]
-pub(crate) enum RowObject {
+enum RowObject {
     Nothing,
     Metadata,
     Whole,
@@ -46,7 +55,7 @@ pub(crate) fn accepted_json(accept: &str) -> impl Iterator<Item = [&str; 3]> {
 }
 
 impl Format {
-    pub(crate) fn negotiate(accept: &str, query: &Query) -> Result<Self> {
+    pub(crate) fn negotiate(accept: &str, query: &Query, is_list: bool) -> Result<Self> {
         let row_object = match query.text("includeObject") {
             "None" => RowObject::Nothing,
             "" | "Metadata" => RowObject::Metadata,
@@ -61,8 +70,12 @@ impl Format {
         };
         let format = accepted_json(accept).find_map(|parameters| match parameters {
             ["", ..] => Some(Self::Whole),
-            [PARTIAL | "PartialObjectMetadataList", "meta.k8s.io", "v1"] => Some(Self::Metadata),
-            ["Table", "meta.k8s.io", "v1"] => Some(Self::Table(row_object)),
+            [PARTIAL, "meta.k8s.io", "v1"] if !is_list => Some(Self::Metadata),
+            [PARTIAL_LIST, "meta.k8s.io", "v1"] if is_list => Some(Self::Metadata),
+            ["Table", "meta.k8s.io", "v1"] => Some(Self::Table(TableForm {
+                row_object,
+                has_heading: true,
+            })),
             _ => None,
         });
         format.ok_or_else(|| {
@@ -112,7 +125,7 @@ impl Api {
                 let objects = self.load_all(resource, records).await?;
                 objects.iter().map(to_json).collect()
             }
-            Format::Table(row_object) => {
+            Format::Table(form) => {
                 let as_table = |object: Value| {
                     let metadata =
                         json!({"resourceVersion": object["metadata"]["resourceVersion"]});
@@ -120,7 +133,7 @@ impl Api {
                         &resource.version,
                         vec![object],
                         metadata,
-                        row_object,
+                        form,
                     ))
                 };
                 let objects = self.load_all(resource, records).await?;
@@ -139,17 +152,18 @@ impl Api {
         if let Some(token) = &page.continuation {
             object::set(&mut metadata, "continue", token.as_str());
         }
+        if let Some(count) = page.remaining {
+            object::set(&mut metadata, "remainingItemCount", count);
+        }
+        if resource.kind.rules == Rules::Custom && matches!(format, Format::Whole) {
+            object::set_if_absent(&mut metadata, "continue", "");
+        }
         let kind = match format {
             Format::Whole => &resource.kind.names.list_kind,
-            Format::Metadata => "PartialObjectMetadataList",
-            Format::Table(row_object) => {
+            Format::Metadata => PARTIAL_LIST,
+            Format::Table(form) => {
                 let objects = self.load_all(resource, &page.records).await?;
-                return to_json(&table::build(
-                    &resource.version,
-                    objects,
-                    metadata,
-                    row_object,
-                ));
+                return to_json(&table::build(&resource.version, objects, metadata, form));
             }
         };
         let (api_version, kind) = (json!(format.type_of(resource).0), json!(kind));

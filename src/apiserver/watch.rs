@@ -13,7 +13,7 @@ use tokio::time::{Instant, sleep_until};
 
 use crate::api::Api;
 use crate::kind::Resource;
-use crate::list::Selection;
+use crate::list::{self, Selection};
 use crate::object;
 use crate::record::Record;
 use crate::request::query::Query;
@@ -50,12 +50,7 @@ pub(crate) async fn start(
 ) -> Result<Body> {
     let selection = Selection::parse(target, query)?;
     let send_initial = query.boolean("sendInitialEvents");
-    let expected_match = send_initial.map_or("", |_| "NotOlderThan");
-    if query.text("resourceVersionMatch") != expected_match {
-        return Err(Status::unprocessable(
-            "a watch takes sendInitialEvents and resourceVersionMatch=NotOlderThan only together",
-        ));
-    }
+    list::check_options(query, true)?;
     let seconds = query.positive("timeoutSeconds")?.unwrap_or(MAX_SECONDS);
     let bookmarks = query.flag("allowWatchBookmarks");
     api.check_reached(query).await?;
@@ -137,8 +132,12 @@ impl Watcher {
     }
 
     async fn initial_events(&mut self) -> Result<Vec<u8>> {
+        let size = match self.format {
+            Format::Table(form) if form.has_heading => 1,
+            _ => BATCH_SIZE,
+        };
         let mut records = Vec::new();
-        while records.len() < BATCH_SIZE
+        while records.len() < size
             && let Some(entry) = self.initial.pop_front()
         {
             records.extend(self.selected(Some(entry)).await?);
@@ -146,7 +145,7 @@ impl Watcher {
         self.events("ADDED", &records).await
     }
 
-    async fn change_event(&self, change: Change) -> Result<Vec<u8>> {
+    async fn change_event(&mut self, change: Change) -> Result<Vec<u8>> {
         let revision = change.revision;
         let current = change.value.map(|value| Entry {
             key: change.key,
@@ -173,10 +172,13 @@ impl Watcher {
         Ok(included.then_some(record))
     }
 
-    async fn events(&self, event_type: &str, records: &[Record]) -> Result<Vec<u8>> {
+    async fn events(&mut self, event_type: &str, records: &[Record]) -> Result<Vec<u8>> {
         let objects = self.api.render_each(&self.resource, records, self.format);
         let events = objects.await?.into_iter();
         let events: Vec<_> = events.map(|object| event(event_type, &object)).collect();
+        if let Format::Table(form) = &mut self.format {
+            form.has_heading &= events.is_empty();
+        }
         Ok(events.concat())
     }
 

@@ -6,6 +6,7 @@
 
 mod commit;
 mod create;
+mod decode;
 pub(crate) mod delete;
 mod prepare;
 pub(crate) mod scale;
@@ -23,7 +24,7 @@ use crate::api::Api;
 use crate::kind::{Kind, Resource};
 use crate::object;
 use crate::record::Record;
-use crate::status::Result;
+use crate::status::{Result, Status};
 use crate::webhook::admission::Admission;
 
 /// Who writes what, and how.
@@ -38,6 +39,10 @@ pub(crate) struct Write {
     pub manager: String,
     pub dry_run: bool,
     pub unknown_fields: UnknownFields,
+    /// `fieldManager` and `fieldValidation` as they were sent, for webhooks.
+    pub options: Value,
+    /// The paths of the keys that the request's body repeats.
+    pub repeated_keys: Vec<String>,
     pub warnings: Warnings,
 }
 
@@ -46,6 +51,8 @@ pub(crate) enum Subresource {
     None,
     Status,
     Scale,
+    /// A Namespace's `spec.finalizers`.
+    Finalize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,6 +94,8 @@ impl Write {
             manager: "apiserver".to_owned(),
             dry_run: false,
             unknown_fields: UnknownFields::Ignore,
+            options: Value::Null,
+            repeated_keys: Vec::new(),
             warnings: Warnings::default(),
         }
     }
@@ -146,20 +155,33 @@ impl Write {
 
     /// The rest of an attempt, once fields are tracked. `None` if it lost the swap.
     async fn admit(&self, live: Option<&Live>, mut new: Value) -> Result<Option<Record>> {
+        self.mutate(live.map(|live| &live.object), &mut new).await?;
+        self.conclude(live, new).await
+    }
+
+    async fn mutate(&self, old: Option<&Value>, new: &mut Value) -> Result<()> {
+        if self.admission(old).mutate(Some(new)).await? {
+            self.identify(new)?;
+            let conformed = self.conform(self.schema()?, new);
+            conformed.map_err(Status::internal)?;
+            self.settle(new)?;
+        }
+        Ok(())
+    }
+
+    async fn conclude(&self, live: Option<&Live>, mut new: Value) -> Result<Option<Record>> {
         let old = live.map(|live| &live.object);
-        let admission = Admission {
+        self.finish(old, &mut new)?;
+        self.admission(old).validate(Some(&new)).await?;
+        self.save(live, new).await
+    }
+
+    fn admission<'a>(&'a self, old: Option<&'a Value>) -> Admission<'a> {
+        Admission {
             write: self,
             old,
-            options: Value::Null,
-        };
-        if admission.mutate(Some(&mut new)).await? {
-            self.identify(&mut new)?;
-            self.schema()?.prune(&mut new);
-            self.settle(old, &mut new)?;
+            options: self.options.clone(),
         }
-        self.finish(old, &mut new)?;
-        admission.validate(Some(&new)).await?;
-        self.save(live, new).await
     }
 }
 
@@ -169,6 +191,7 @@ impl Subresource {
             Self::None => "",
             Self::Status => "status",
             Self::Scale => "scale",
+            Self::Finalize => "finalize",
         }
     }
 }

@@ -65,7 +65,8 @@ pub fn track_update(schema: &Schema, live: Option<&Value>, new: &mut Value, writ
             .filter(|entries| !entries.is_empty())
             .unwrap_or_else(|| Entries::of(live)),
     };
-    if live.is_none() || !entries.is_empty() {
+    // A live object without metadata is the blank from which a create starts.
+    if live.is_none_or(|live| live.get("metadata").is_none()) || !entries.is_empty() {
         entries.fit_to(schema, writer.api_version);
         record_update(schema, live, new, writer, &mut entries);
         entries.store(new);

@@ -5,51 +5,27 @@ use base64::prelude::BASE64_STANDARD;
 use machinery::field::{Error, ErrorKind, Path};
 use serde_json::{Map, Value};
 
+use super::typed::decode;
 use crate::object;
 
 const MAX_DATA_BYTES: usize = 1 << 20;
 const MAX_KEY_LENGTH: usize = 253;
 
-pub(super) fn drop_empty_maps(new: &mut Value) {
-    for field in ["data", "binaryData"] {
-        if new[field].as_object().is_some_and(Map::is_empty) {
-            object::remove(new, field);
-        }
-    }
-}
-
-/// Checks the values before the schema does, since the schema's errors would quote them.
-pub(super) fn normalize_secret(secret: &mut Value) -> Vec<Error> {
-    let mut errors = Vec::new();
-    let mut data = Map::new();
-    for field in ["data", "stringData"] {
-        let entries = match object::remove(secret, field) {
-            None => continue,
-            Some(Value::Object(entries)) => entries,
-            Some(_) => return vec![Error::new(ErrorKind::TypeInvalid, field, "must be a map")],
-        };
-        for (key, value) in entries {
-            let bytes = match (value, field) {
-                (Value::String(text), "stringData") => Ok(text.into_bytes()),
-                (Value::String(text), _) => decode(&text).ok_or("must be base64"),
-                _ => Err("must be a string"),
-            };
-            match bytes {
-                Ok(bytes) => drop(data.insert(key, BASE64_STANDARD.encode(bytes).into())),
-                Err(why) => {
-                    errors.push(Error::new(
-                        ErrorKind::Invalid,
-                        Path::from(field).key(key),
-                        why,
-                    ));
-                }
-            }
-        }
-    }
-    object::set(secret, "data", data);
+/// Moves `stringData` into `data`.
+pub(super) fn normalize_secret(secret: &mut Value) {
     object::set_if_absent(secret, "type", "Opaque");
-    drop_empty_maps(secret);
-    errors
+    let Some(Value::Object(texts)) = object::remove(secret, "stringData") else {
+        return;
+    };
+    object::set_if_absent(secret, "data", Map::new());
+    if let Some(Value::Object(data)) = secret.get_mut("data") {
+        let encode = |text: Value| BASE64_STANDARD.encode(text.as_str().unwrap_or_default());
+        data.extend(
+            texts
+                .into_iter()
+                .map(|(key, text)| (key, encode(text).into())),
+        );
+    }
 }
 
 pub(super) fn validate_secret(old: Option<&Value>, new: &Value) -> Vec<Error> {
@@ -58,17 +34,55 @@ pub(super) fn validate_secret(old: Option<&Value>, new: &Value) -> Vec<Error> {
     if old.is_some_and(|old| old["type"] != new["type"]) {
         errors.push(Error::invalid("type", &new["type"], "field is immutable"));
     }
-    let required: &[&str] = match object::text(new, "type") {
-        "kubernetes.io/tls" => &["tls.crt", "tls.key"],
-        "kubernetes.io/dockercfg" => &[".dockercfg"],
-        "kubernetes.io/dockerconfigjson" => &[".dockerconfigjson"],
-        "kubernetes.io/ssh-auth" => &["ssh-privatekey"],
-        _ => &[],
-    };
-    for key in required.iter().filter(|key| new["data"][**key].is_null()) {
-        errors.push(Error::required(Path::from("data").key(*key), ""));
-    }
+    errors.extend(validate_type(new));
     errors
+}
+
+fn validate_type(secret: &Value) -> Vec<Error> {
+    const ACCOUNT: &str = "kubernetes.io/service-account.name";
+    let value = |key: &str| secret["data"][key].as_str();
+    let missing = |key: &str| Error::required(Path::from("data").key(key), "");
+    let json_map = |key: &str| {
+        let Some(bytes) = value(key).and_then(decode) else {
+            return vec![missing(key)];
+        };
+        match serde_json::from_slice(&bytes) {
+            Ok(Value::Object(_) | Value::Null) => Vec::new(),
+            _ => {
+                let path = Path::from("data").key(key);
+                vec![Error::new(
+                    ErrorKind::Invalid,
+                    path,
+                    "must be a JSON object",
+                )]
+            }
+        }
+    };
+    match object::text(secret, "type") {
+        "kubernetes.io/tls" => {
+            let keys = ["tls.crt", "tls.key"].into_iter();
+            keys.filter(|key| value(key).is_none())
+                .map(missing)
+                .collect()
+        }
+        "kubernetes.io/dockercfg" => json_map(".dockercfg"),
+        "kubernetes.io/dockerconfigjson" => json_map(".dockerconfigjson"),
+        "kubernetes.io/ssh-auth" if value("ssh-privatekey").is_none_or(str::is_empty) => {
+            vec![missing("ssh-privatekey")]
+        }
+        "kubernetes.io/basic-auth" if value("username").or(value("password")).is_none() => {
+            vec![missing("username"), missing("password")]
+        }
+        "kubernetes.io/service-account-token"
+            if object::is_empty(&secret["metadata"]["annotations"][ACCOUNT]) =>
+        {
+            vec![Error::required(
+                Path::from("metadata.annotations").key(ACCOUNT),
+                "",
+            )]
+        }
+        _ => Vec::new(),
+    }
 }
 
 pub(super) fn validate_config_map(old: Option<&Value>, new: &Value) -> Vec<Error> {
@@ -121,11 +135,6 @@ fn validate_immutable(old: Option<&Value>, new: &Value) -> Vec<Error> {
 
 fn entries<'a>(object: &'a Value, field: &str) -> impl Iterator<Item = (&'a String, &'a Value)> {
     object[field].as_object().into_iter().flatten()
-}
-
-/// `base64` wraps its output in lines, and Kubernetes takes them.
-fn decode(text: &str) -> Option<Vec<u8>> {
-    BASE64_STANDARD.decode(text.replace(['\r', '\n'], "")).ok()
 }
 
 fn is_file_name(key: &str) -> bool {

@@ -3,12 +3,10 @@
 use machinery::field::Error;
 use serde_json::Value;
 
-use super::{data, definition};
-use crate::object::{self, items, text};
+use super::{data, definition, event, finalizer, namespace};
+use crate::object::{self, items};
 use crate::webhook::configuration::{self, Phase};
-use crate::write::{Origin, Write};
-
-const NAMESPACE_FINALIZER: &str = "kubernetes";
+use crate::write::{Subresource, Write, scale};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Rules {
@@ -19,6 +17,8 @@ pub(crate) enum Rules {
     Namespace,
     Secret,
     ConfigMap,
+    Event,
+    Lease,
     Definition,
     Webhooks(Phase),
 }
@@ -30,6 +30,8 @@ impl Rules {
             ("", "Namespace") => Self::Namespace,
             ("", "Secret") => Self::Secret,
             ("", "ConfigMap") => Self::ConfigMap,
+            ("" | "events.k8s.io", "Event") => Self::Event,
+            ("coordination.k8s.io", "Lease") => Self::Lease,
             ("apiextensions.k8s.io", "CustomResourceDefinition") => Self::Definition,
             (ADMISSION, "MutatingWebhookConfiguration") => Self::Webhooks(Phase::Mutating),
             (ADMISSION, "ValidatingWebhookConfiguration") => Self::Webhooks(Phase::Validating),
@@ -41,31 +43,34 @@ impl Rules {
         matches!(self, Self::Definition | Self::Webhooks(_))
     }
 
+    /// Whether an update must name the revision that it replaces.
+    pub(crate) fn needs_revision(self) -> bool {
+        matches!(self, Self::Custom | Self::Lease) || self.configures_server()
+    }
+
+    pub(crate) fn is_created_by_replace(self) -> bool {
+        matches!(self, Self::Event | Self::Lease)
+    }
+
     /// Defaults that a schema cannot state. They count as the writer's own fields.
-    pub(crate) fn normalize(self, new: &mut Value) -> Vec<Error> {
+    pub(crate) fn normalize(self, new: &mut Value) {
         match self {
-            Self::Secret => return data::normalize_secret(new),
-            Self::ConfigMap => data::drop_empty_maps(new),
+            Self::Secret => data::normalize_secret(new),
             Self::Definition => definition::normalize(new),
-            Self::Namespace => label_with_name(new),
+            Self::Namespace => namespace::label_with_name(new),
             _ => {}
         }
-        Vec::new()
     }
 
     /// Sets the fields that belong to the server.
     pub(crate) fn prepare(self, write: &Write, old: Option<&Value>, new: &mut Value) {
         match (self, old) {
             (Self::Definition, _) => definition::establish(write, new),
-            (Self::Namespace, None) => {
-                if items(new, "spec.finalizers").is_empty() {
-                    object::set(new, "spec.finalizers", [NAMESPACE_FINALIZER]);
-                }
-                object::set(new, "status.phase", "Active");
-            }
-            (Self::Namespace, Some(old)) if write.origin != Origin::Collector => {
-                object::copy(new, "spec", old);
-                object::copy(new, "status.phase", old);
+            (Self::Namespace, _) => namespace::prepare(write, old, new),
+            // Coordinated leader election is switched off in Kubernetes too.
+            (Self::Lease, _) => {
+                object::remove(new, "spec.strategy");
+                object::remove(new, "spec.preferredHolder");
             }
             _ => {}
         }
@@ -73,23 +78,39 @@ impl Rules {
 
     /// Called only for an object that fits its schema.
     pub(crate) fn validate(self, write: &Write, old: Option<&Value>, new: &Value) -> Vec<Error> {
-        match self {
+        let mut errors = match self {
             Self::Secret => data::validate_secret(old, new),
             Self::ConfigMap => data::validate_config_map(old, new),
             Self::Definition => definition::validate(write, old, new),
             Self::Webhooks(_) => configuration::validate(new),
-            Self::Namespace => items(new, "spec.finalizers")
-                .iter()
-                .filter(|name| *name != NAMESPACE_FINALIZER)
-                .map(|name| Error::not_supported("spec.finalizers", name, &[NAMESPACE_FINALIZER]))
-                .collect(),
-            Self::Custom | Self::Plain => Vec::new(),
+            Self::Namespace => namespace::validate(new),
+            Self::Event => event::validate(old, new),
+            Self::Custom | Self::Plain | Self::Lease => {
+                scale::validate(&write.resource.version, new)
+            }
+        };
+        if matches!(
+            self,
+            Self::Namespace | Self::Secret | Self::ConfigMap | Self::Lease
+        ) {
+            errors.extend(finalizer::validate(new));
+        }
+        errors
+    }
+
+    pub(crate) fn warnings(self, write: &Write, old: Option<&Value>, new: &Value) -> Vec<String> {
+        match (self, write.part) {
+            (Self::Custom, Subresource::None) => finalizer::warnings(old, new),
+            _ => Vec::new(),
         }
     }
 
     pub(crate) fn begin_deletion(self, object: &mut Value) {
         match self {
-            Self::Namespace => object::set(object, "status.phase", "Terminating"),
+            Self::Namespace => {
+                object::set(object, "status.phase", "Terminating");
+                object::remove(object, "metadata.deletionGracePeriodSeconds");
+            }
             Self::Definition => definition::begin_deletion(object),
             _ => {}
         }
@@ -99,14 +120,5 @@ impl Rules {
     pub(crate) fn is_held(self, object: &Value) -> bool {
         !items(object, "metadata.finalizers").is_empty()
             || (self == Self::Namespace && !items(object, "spec.finalizers").is_empty())
-    }
-}
-
-/// So that a selector can pick a namespace by name.
-fn label_with_name(namespace: &mut Value) {
-    let name = text(namespace, "metadata.name").to_owned();
-    object::set_if_absent(namespace, "metadata.labels", serde_json::Map::new());
-    if let Some(Value::Object(labels)) = object::get_mut(namespace, "metadata.labels") {
-        labels.insert("kubernetes.io/metadata.name".to_owned(), name.into());
     }
 }

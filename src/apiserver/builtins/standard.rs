@@ -2,8 +2,8 @@
 
 use machinery::schema::NameRule;
 
-use super::{BuiltinKind, ViewOf};
-use crate::kind::Column;
+use super::event::RENAMED_FIELDS;
+use super::{BuiltinKind, ViewOf, columns};
 
 /// Namespace, Secret, ConfigMap, both Event APIs, and Lease.
 pub fn standard_kinds() -> Vec<BuiltinKind> {
@@ -12,22 +12,23 @@ pub fn standard_kinds() -> Vec<BuiltinKind> {
         short_names: &["ns"],
         has_status_subresource: true,
         name_rule: Some(NameRule::DnsLabel),
-        columns: vec![text_column("Status", ".status.phase"), Column::age()],
+        columns: columns::namespace(),
         selectable_fields: &[("status.phase", "status.phase")],
         ..v1("Namespace", "namespaces", include_str!("namespace.json"))
     };
     let secret = BuiltinKind {
-        columns: vec![text_column("Type", ".type"), Column::age()],
+        columns: columns::secret(),
         selectable_fields: &[("type", "type")],
         ..v1("Secret", "secrets", include_str!("secret.json"))
     };
     let config_map = BuiltinKind {
         short_names: &["cm"],
+        columns: columns::config_map(),
         ..v1("ConfigMap", "configmaps", include_str!("config_map.json"))
     };
     let lease = BuiltinKind {
         group: "coordination.k8s.io",
-        columns: vec![text_column("Holder", ".spec.holderIdentity"), Column::age()],
+        columns: columns::lease(),
         ..v1("Lease", "leases", include_str!("lease.json"))
     };
     vec![namespace, secret, config_map, core_event(), event(), lease]
@@ -44,6 +45,7 @@ pub(crate) fn configuring_kinds() -> [BuiltinKind; 3] {
     };
     let definition = BuiltinKind {
         short_names: &["crd", "crds"],
+        columns: columns::definition(),
         has_status_subresource: true,
         ..v1(
             "CustomResourceDefinition",
@@ -53,7 +55,10 @@ pub(crate) fn configuring_kinds() -> [BuiltinKind; 3] {
     };
     let webhooks = |kind, plural| {
         let schema = include_str!("webhook_configuration.json");
-        configuring("admissionregistration.k8s.io", v1(kind, plural, schema))
+        BuiltinKind {
+            columns: columns::webhooks(),
+            ..configuring("admissionregistration.k8s.io", v1(kind, plural, schema))
+        }
     };
     [
         configuring("apiextensions.k8s.io", definition),
@@ -72,7 +77,7 @@ fn core_event() -> BuiltinKind {
     BuiltinKind {
         short_names: &["ev"],
         name_rule: Some(NameRule::PathSegment),
-        columns: event_columns(".involvedObject.kind", ".message"),
+        columns: columns::event(),
         selectable_fields: &[
             ("involvedObject.apiVersion", "involvedObject.apiVersion"),
             ("involvedObject.fieldPath", "involvedObject.fieldPath"),
@@ -87,6 +92,7 @@ fn core_event() -> BuiltinKind {
             ("reason", "reason"),
             ("reportingComponent", "reportingComponent"),
             ("source", "source.component"),
+            ("source", "reportingComponent"),
             ("type", "type"),
         ],
         ..v1("Event", "events", include_str!("event.json"))
@@ -98,7 +104,7 @@ fn event() -> BuiltinKind {
         group: "events.k8s.io",
         short_names: &["ev"],
         name_rule: Some(NameRule::PathSegment),
-        columns: event_columns(".regarding.kind", ".note"),
+        columns: columns::event(),
         selectable_fields: &[
             ("regarding.apiVersion", "regarding.apiVersion"),
             ("regarding.fieldPath", "regarding.fieldPath"),
@@ -114,28 +120,10 @@ fn event() -> BuiltinKind {
         view_of: Some(ViewOf {
             group: "",
             version: "v1",
-            renamed_fields: &[
-                ("deprecatedCount", "count"),
-                ("deprecatedFirstTimestamp", "firstTimestamp"),
-                ("deprecatedLastTimestamp", "lastTimestamp"),
-                ("deprecatedSource", "source"),
-                ("note", "message"),
-                ("regarding", "involvedObject"),
-                ("reportingController", "reportingComponent"),
-            ],
+            renamed_fields: &RENAMED_FIELDS,
         }),
         ..v1("Event", "events", include_str!("events_event.json"))
     }
-}
-
-fn event_columns(kind_path: &str, message_path: &str) -> Vec<Column> {
-    vec![
-        Column::age(),
-        text_column("Type", ".type"),
-        text_column("Reason", ".reason"),
-        text_column("Kind", kind_path),
-        text_column("Message", message_path),
-    ]
 }
 
 fn v1(kind: &'static str, plural: &'static str, schema: &'static str) -> BuiltinKind {
@@ -147,8 +135,4 @@ fn v1(kind: &'static str, plural: &'static str, schema: &'static str) -> Builtin
         schema: Some(schema),
         ..BuiltinKind::default()
     }
-}
-
-fn text_column(name: &str, json_path: &str) -> Column {
-    Column::new(name, "string", json_path)
 }

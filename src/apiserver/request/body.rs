@@ -11,11 +11,12 @@ use serde_json::Value;
 use super::query::Query;
 use super::reply::JSON;
 use super::route::Target;
+use super::{json, options};
 use crate::MAX_BODY_BYTES;
 use crate::builtins::Rules;
 use crate::status::{Result, Status};
 use crate::write::delete::DeleteOptions;
-use crate::write::{Subresource, Update};
+use crate::write::{Subresource, Update, scale};
 
 const YAML: &str = "application/yaml";
 const JSON_PATCH: &str = "application/json-patch+json";
@@ -26,6 +27,8 @@ const APPLY_PATCH: &str = "application/apply-patch+yaml";
 pub(crate) struct Body {
     media_type: String,
     bytes: Bytes,
+    /// The paths of the keys that the body repeats, once it has been parsed.
+    pub repeated: Vec<String>,
 }
 
 /// A CRD's schema has no merge keys, so its objects take no strategic patch.
@@ -44,43 +47,41 @@ impl Body {
             Ok(body) => Ok(Self {
                 media_type: media_type.trim().to_ascii_lowercase(),
                 bytes: body.to_bytes(),
+                repeated: Vec::new(),
             }),
             Err(error) if error.is::<LengthLimitError>() => Err(Status::over_size_limit()),
             Err(error) => Err(Status::bad_request(error)),
         }
     }
 
-    pub(super) fn object(&self, target: &Target) -> Result<Value> {
+    pub(super) fn is_apply(&self) -> bool {
+        self.media_type == APPLY_PATCH
+    }
+
+    pub(super) fn object(&mut self, target: &Target) -> Result<Value> {
         if self.media_type != protobuf::MEDIA_TYPE {
             return self.text();
         }
-        let schema = target.resource.version.schema.get()?;
+        let schema = match target.part {
+            Subresource::Scale => scale::SCHEMA.get()?,
+            _ => target.resource.version.schema.get()?,
+        };
         let mut fields = schema.properties.values();
-        if target.part == Subresource::Scale || !fields.any(|field| field.protobuf.is_some()) {
+        if !fields.any(|field| field.protobuf.is_some()) {
             return Err(unsupported(&[JSON, YAML]));
         }
         let envelope = Envelope::parse(&self.bytes).map_err(Status::bad_request)?;
         envelope.decode(schema).map_err(Status::bad_request)
     }
 
-    pub(super) fn patch(&self, target: &Target, query: &Query) -> Result<Update> {
+    pub(super) fn patch(&mut self, target: &Target, query: &Query) -> Result<Update> {
         let accepted = patch_types(target.resource.kind.rules);
-        let force = query.boolean("force");
         Ok(match self.media_type.as_str() {
             other if !accepted.contains(&other) => return Err(unsupported(accepted)),
-            APPLY_PATCH if query.text("fieldManager").is_empty() => {
-                return Err(Status::unprocessable(
-                    "fieldManager is required for apply patch",
-                ));
-            }
             APPLY_PATCH => Update::Apply {
                 config: self.yaml()?,
-                force: force == Some(true),
+                force: query.flag("force"),
             },
-            _ if force.is_some() => {
-                let message = "force may not be specified for non-apply patch";
-                return Err(Status::unprocessable(message));
-            }
             JSON_PATCH => Update::JsonPatch(self.json()?),
             STRATEGIC_PATCH => Update::StrategicPatch(self.json()?),
             _ => Update::MergePatch(self.json()?),
@@ -88,11 +89,12 @@ impl Body {
     }
 
     /// From the body, or else from the URL.
-    pub(super) fn delete_options(&self, query: &Query) -> Result<DeleteOptions> {
+    pub(super) fn delete_options(&mut self, query: &Query) -> Result<DeleteOptions> {
         let options = if self.bytes.is_empty() {
             serde_json::json!({
                 "propagationPolicy": query.all("propagationPolicy").next(),
                 "orphanDependents": query.boolean("orphanDependents"),
+                "gracePeriodSeconds": query.positive("gracePeriodSeconds")?,
             })
         } else if self.media_type == protobuf::MEDIA_TYPE {
             let envelope = Envelope::parse(&self.bytes).map_err(Status::bad_request)?;
@@ -101,11 +103,10 @@ impl Body {
         } else {
             self.text()?
         };
-        serde_json::from_value(options)
-            .map_err(|error| Status::unprocessable(format!("DeleteOptions is invalid: {error}")))
+        options::for_deletion(options)
     }
 
-    fn text(&self) -> Result<Value> {
+    fn text(&mut self) -> Result<Value> {
         match self.media_type.as_str() {
             "" | JSON => self.json(),
             YAML => self.yaml(),
@@ -113,13 +114,15 @@ impl Body {
         }
     }
 
-    fn json(&self) -> Result<Value> {
-        serde_json::from_slice(&self.bytes)
-            .map_err(|error| Status::bad_request(format!("the body is not JSON: {error}")))
+    fn json(&mut self) -> Result<Value> {
+        let (value, repeated) = json::parse(&self.bytes)
+            .map_err(|error| Status::bad_request(format!("the body is not JSON: {error}")))?;
+        self.repeated = repeated;
+        Ok(value)
     }
 
     /// Nearly all that is sent as YAML is JSON, which has a much faster parser.
-    fn yaml(&self) -> Result<Value> {
+    fn yaml(&mut self) -> Result<Value> {
         self.json().or_else(|_| {
             let text = str::from_utf8(&self.bytes).map_err(Status::bad_request)?;
             yaml::from_str(text).map_err(Status::bad_request)

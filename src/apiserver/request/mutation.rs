@@ -1,5 +1,6 @@
 //! POST, PUT, PATCH and DELETE.
 
+use std::mem::take;
 use std::sync::Arc;
 
 use axum::extract::Request;
@@ -9,18 +10,17 @@ use http::{Method, StatusCode};
 use serde_json::json;
 
 use super::body::Body;
-use super::query::{self, Query};
-use super::reply;
+use super::query::Query;
 use super::route::Target;
+use super::{options, reply};
 use crate::api::Api;
 use crate::builtins::Rules;
+use crate::object;
 use crate::record::Record;
 use crate::status::{Result, Status};
 use crate::view::Format;
 use crate::write::delete::Deleted;
-use crate::write::{Origin, Subresource, UnknownFields, Update, Warnings, Write};
-
-const MAX_MANAGER_LENGTH: usize = 128;
+use crate::write::{Origin, Subresource, Update, Warnings, Write};
 
 struct Mutation {
     write: Write,
@@ -40,6 +40,7 @@ pub(super) async fn handle(
 ) -> Result<Response> {
     let (head, body) = request.into_parts();
     let body = Body::read(&head.headers, body).await?;
+    options::check(&head.method, &query, body.is_apply())?;
     let write = Write {
         api: api.clone(),
         resource: target.resource.clone(),
@@ -47,9 +48,11 @@ pub(super) async fn handle(
         name: target.name.clone().unwrap_or_default(),
         part: target.part,
         origin: Origin::Client,
-        manager: manager(&query, super::header(&head.headers, USER_AGENT))?,
-        dry_run: is_dry_run(query.all("dryRun"))?,
-        unknown_fields: unknown_fields(&query)?,
+        manager: options::manager(&query, super::header(&head.headers, USER_AGENT)),
+        dry_run: query.all("dryRun").next().is_some(),
+        unknown_fields: options::unknown_fields(&query),
+        options: options::as_sent(&query),
+        repeated_keys: Vec::new(),
         warnings,
     };
     let mutation = Mutation {
@@ -69,20 +72,22 @@ pub(super) async fn handle(
 }
 
 impl Mutation {
-    async fn perform(self, method: Method) -> Result<Response> {
+    async fn perform(mut self, method: Method) -> Result<Response> {
         let Target { resource, .. } = &self.target;
         let is_object = self.target.name.is_some();
         let is_one_collection = self.target.namespace.is_some() || !resource.kind.namespaced;
         match method {
             Method::POST if !is_object && is_one_collection => {
-                let record = self.write.create(self.body.object(&self.target)?).await?;
+                let new = self.body.object(&self.target)?;
+                self.write.repeated_keys = take(&mut self.body.repeated);
+                let record = self.write.create(new).await?;
                 self.reply(StatusCode::CREATED, &record).await
             }
             Method::PUT if is_object => {
                 let replacement = self.body.object(&self.target)?;
                 self.update(Update::Replace(replacement)).await
             }
-            Method::PATCH if is_object => {
+            Method::PATCH if is_object && self.target.part != Subresource::Finalize => {
                 let patch = self.body.patch(&self.target, &self.query)?;
                 self.update(patch).await
             }
@@ -94,13 +99,12 @@ impl Mutation {
             {
                 self.delete().await
             }
-            _ => Err(Status::method_not_allowed(
-                "the server does not allow this method on the requested resource",
-            )),
+            _ => Err(self.target.refuse_method()),
         }
     }
 
-    async fn update(&self, update: Update) -> Result<Response> {
+    async fn update(mut self, update: Update) -> Result<Response> {
+        self.write.repeated_keys = take(&mut self.body.repeated);
         let updated = self.write.update(&update).await?;
         let code = if updated.created {
             StatusCode::CREATED
@@ -112,7 +116,7 @@ impl Mutation {
 
     async fn delete(mut self) -> Result<Response> {
         let options = self.body.delete_options(&self.query)?;
-        self.write.dry_run |= is_dry_run(options.dry_run.iter().flatten().map(String::as_str))?;
+        self.write.dry_run |= options.dry_run.iter().flatten().next().is_some();
         let (api, resource) = (&self.write.api, &self.target.resource);
         if self.target.name.is_none() {
             let page = api.list(&self.target, &self.query).await?;
@@ -121,19 +125,26 @@ impl Mutation {
             return Ok(reply::bytes(StatusCode::OK, reply::JSON, listed));
         }
         match self.write.delete(&options).await? {
+            Deleted::Marked(record) if options.orphan_dependents == Some(false) => {
+                self.reply(StatusCode::ACCEPTED, &record).await
+            }
             Deleted::Marked(record) => self.reply(StatusCode::OK, &record).await,
-            Deleted::Gone(record) => Ok(reply::json(&json!({
-                "apiVersion": "v1",
-                "kind": "Status",
-                "metadata": {},
-                "status": "Success",
-                "details": {
-                    "name": self.write.name,
-                    "group": resource.kind.group,
-                    "kind": resource.kind.names.plural,
-                    "uid": record.metadata()?.uid,
-                },
-            }))),
+            Deleted::Gone(record) => {
+                let mut status = json!({
+                    "apiVersion": "v1",
+                    "kind": "Status",
+                    "metadata": {},
+                    "status": "Success",
+                    "details": {
+                        "name": self.write.name,
+                        "group": resource.kind.group,
+                        "kind": resource.kind.names.plural,
+                        "uid": record.metadata()?.uid,
+                    },
+                });
+                object::drop_empty_members(&mut status, "details");
+                Ok(reply::json(&status))
+            }
         }
     }
 
@@ -141,40 +152,5 @@ impl Mutation {
         let Write { api, resource, .. } = &self.write;
         let json = api.render_part(resource, self.write.part, record, self.format);
         Ok(reply::bytes(code, reply::JSON, json.await?))
-    }
-}
-
-fn manager(query: &Query, user_agent: &str) -> Result<String> {
-    match query.text("fieldManager") {
-        "" => {
-            let product = user_agent.split('/').next().filter(|name| !name.is_empty());
-            let product = product.unwrap_or("unknown").chars();
-            Ok(product.take(MAX_MANAGER_LENGTH).collect())
-        }
-        name if name.len() > MAX_MANAGER_LENGTH || name.contains(char::is_control) => {
-            let expected = format!("at most {MAX_MANAGER_LENGTH} printable characters");
-            Err(query::invalid("fieldManager", name, &expected))
-        }
-        name => Ok(name.to_owned()),
-    }
-}
-
-fn is_dry_run<'a>(mut values: impl Iterator<Item = &'a str>) -> Result<bool> {
-    values.try_fold(false, |_, value| match value {
-        "All" => Ok(true),
-        other => Err(query::invalid("dryRun", other, "All")),
-    })
-}
-
-fn unknown_fields(query: &Query) -> Result<UnknownFields> {
-    match query.text("fieldValidation") {
-        "" | "Warn" => Ok(UnknownFields::Warn),
-        "Ignore" => Ok(UnknownFields::Ignore),
-        "Strict" => Ok(UnknownFields::Strict),
-        other => Err(query::invalid(
-            "fieldValidation",
-            other,
-            "Ignore, Warn or Strict",
-        )),
     }
 }

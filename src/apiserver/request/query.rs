@@ -33,12 +33,12 @@ impl Query {
         self.boolean(name) == Some(true)
     }
 
-    /// A number, of which zero means the same as none.
+    /// A number, of which zero or less means the same as none.
     pub(crate) fn positive(&self, name: &str) -> Result<Option<u64>> {
         match self.text(name) {
             "" => Ok(None),
-            text => match text.parse() {
-                Ok(number) => Ok(Some(number).filter(|number| *number > 0)),
+            text => match text.parse::<i64>() {
+                Ok(number) => Ok((number > 0).then_some(number.unsigned_abs())),
                 Err(_) => Err(invalid(name, text, "a whole number")),
             },
         }

@@ -2,6 +2,7 @@
 
 use percent_encoding::percent_decode_str;
 
+use crate::builtins::Rules;
 use crate::kind::Resource;
 use crate::registry::Registry;
 use crate::status::{Result, Status};
@@ -21,6 +22,8 @@ pub(crate) struct Target {
     pub namespace: Option<String>,
     pub name: Option<String>,
     pub part: Subresource,
+    /// The older way to ask for a watch: a path that starts with `watch`.
+    pub is_watch: bool,
 }
 
 impl Route {
@@ -35,7 +38,8 @@ impl Route {
             return Err(Status::bad_request("a name may not contain '/'"));
         }
         Ok(match segments[..] {
-            ["healthz" | "livez" | "readyz"] => Self::Health,
+            ["healthz" | "livez" | "readyz"]
+            | ["healthz" | "livez" | "readyz", "ping" | "etcd"] => Self::Health,
             [] => Self::Discovery(Page::Root),
             ["version"] => Self::Discovery(Page::Version),
             ["api"] => Self::Discovery(Page::CoreVersions),
@@ -49,10 +53,7 @@ impl Route {
             },
             _ => match split_api_version(&segments)? {
                 (api_version, []) => Self::Discovery(Page::Resources(api_version)),
-                (api_version, rest) => {
-                    let target = Target::parse(&api_version, rest, registry);
-                    Self::Objects(target.ok_or_else(Status::unknown_path)?)
-                }
+                (api_version, rest) => Self::Objects(Target::parse(&api_version, rest, registry)?),
             },
         })
     }
@@ -67,33 +68,57 @@ fn split_api_version<'a>(segments: &'a [&'a str]) -> Result<(String, &'a [&'a st
 }
 
 impl Target {
-    fn parse(api_version: &str, segments: &[&str], registry: &Registry) -> Option<Self> {
+    fn parse(api_version: &str, segments: &[&str], registry: &Registry) -> Result<Self> {
+        let (is_watch, segments) = match segments {
+            ["watch", rest @ ..] => (true, rest),
+            _ => (false, segments),
+        };
         let (namespace, segments) = match segments {
-            ["namespaces", namespace, rest @ ..] if !matches!(rest, [] | ["status"]) => {
+            ["namespaces", namespace, rest @ ..]
+                if !matches!(rest, [] | ["status" | "finalize"]) =>
+            {
                 (Some(*namespace), rest)
             }
             _ => (None, segments),
         };
-        let (plural, rest) = segments.split_first()?;
-        let resource = registry.by_plural(api_version, plural)?;
+        let (plural, rest) = segments.split_first().ok_or_else(Status::unknown_path)?;
+        let resource = registry.by_plural(api_version, plural);
+        let resource = resource.ok_or_else(Status::unknown_path)?;
+        let kind = &resource.kind;
         let (name, part) = match *rest {
             [] => (None, Subresource::None),
             [name] => (Some(name), Subresource::None),
             [name, "status"] if resource.version.has_status => (Some(name), Subresource::Status),
             [name, "scale"] if resource.version.scale.is_some() => (Some(name), Subresource::Scale),
-            _ => return None,
+            [name, "finalize"] if kind.rules == Rules::Namespace => {
+                (Some(name), Subresource::Finalize)
+            }
+            [name, _] if kind.rules == Rules::Custom => return Err(Status::not_found(kind, name)),
+            _ => return Err(Status::unknown_path()),
         };
-        let is_scoped_rightly = if resource.kind.namespaced {
+        let is_scoped_rightly = if kind.namespaced {
             namespace.is_some() || name.is_none()
         } else {
             namespace.is_none()
         };
-        is_scoped_rightly.then(|| Self {
+        if !is_scoped_rightly || (is_watch && part != Subresource::None) {
+            return Err(Status::unknown_path());
+        }
+        Ok(Self {
             resource,
             namespace: namespace.map(str::to_owned),
             name: name.map(str::to_owned),
             part,
+            is_watch,
         })
+    }
+
+    pub(crate) fn refuse_method(&self) -> Status {
+        let (status, kind) = (Status::method_not_allowed(), &self.resource.kind);
+        match kind.rules {
+            Rules::Custom => status.about(kind, ""),
+            _ => status,
+        }
     }
 
     /// The start of the keys in the collection.

@@ -77,6 +77,7 @@ async fn string_data_becomes_data() {
     let secret = json!({
         "apiVersion": "v1",
         "kind": "Secret",
+        "metadata": {"name": "one"},
         "data": {"a": "b2xk", "wrapped": "YW\nJj\n"},
         "stringData": {"a": "new"},
     });
@@ -142,6 +143,11 @@ async fn both_event_apis_show_the_same_events() {
         "regarding": about("b"),
         "note": "hello",
         "eventTime": time,
+        "reportingController": "tester",
+        "reportingInstance": "first",
+        "action": "Look",
+        "reason": "Seen",
+        "type": "Normal",
     });
     api.create(newer, event).await;
 

@@ -5,12 +5,14 @@ mod case;
 mod compare;
 mod hooks;
 mod peer;
+mod random;
 mod recording;
 mod request;
 mod session;
 mod store;
 mod variables;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use futures::StreamExt;
@@ -51,6 +53,69 @@ async fn live() {
     compare_with(real_answers(cases.iter().collect()).await).await;
 }
 
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "their answers have yet to be recorded"]
+async fn random_sequences_get_the_recorded_answers() {
+    let cases = Vec::from_iter((0..random::SEQUENCES).map(random::sequence));
+    let comparing = cases.into_iter().map(|case| {
+        tokio::spawn(async move {
+            let ours = vec![recording::digest(&our_answers(&case).await)];
+            (recording::read(&case) != Some(ours)).then_some(case.name)
+        })
+    });
+    let outcomes = futures::stream::iter(comparing).buffered(CASES_AT_ONCE);
+    let outcomes: Vec<_> = outcomes.collect().await;
+    let seeds = Vec::from_iter(outcomes.into_iter().filter_map(Result::unwrap));
+    let advice = "`scripts/differential random SEED` shows how";
+    assert!(seeds.is_empty(), "the seeds {seeds:?} differ: {advice}");
+}
+
+/// `CASES` is a seed, or a range of them such as `100..200`. The standing ones are recorded.
+#[tokio::test]
+#[ignore = "needs kube-apiserver: see scripts/differential"]
+async fn random() {
+    let seeds = std::env::var("CASES").unwrap_or_default();
+    let seed = |text: &str| text.parse::<u64>().unwrap();
+    let seeds = match seeds.split_once("..") {
+        Some((start, end)) => seed(start)..seed(end),
+        None if seeds.is_empty() => 0..random::SEQUENCES,
+        None => seed(&seeds)..seed(&seeds) + 1,
+    };
+    let cases = Vec::from_iter(seeds.map(random::sequence));
+    let answers = real_answers(cases.iter().collect()).await;
+    let mut codes = BTreeMap::<u64, usize>::new();
+    for (case, answers) in &answers {
+        if seed(&case.name) < random::SEQUENCES {
+            recording::write(case, &[recording::digest(answers)]);
+        }
+        for code in answers.iter().filter_map(|answer| answer["code"].as_u64()) {
+            *codes.entry(code).or_default() += 1;
+        }
+    }
+    recording::keep_only(&Vec::from_iter(
+        (0..random::SEQUENCES).map(random::sequence),
+    ));
+    let count = cases.len() * random::OPERATIONS;
+    println!("{count} operations; with their set-up, the answers by code were {codes:?}");
+    compare_with(answers).await;
+}
+
+#[test]
+fn every_difference_is_documented() {
+    let manual = include_str!("../../../docs/api-server.md");
+    for case in case::written() {
+        for difference in case.steps.iter().filter_map(|step| step.differs.as_ref()) {
+            let name = format!("`{}`", difference.name);
+            assert!(manual.contains(&name), "{case}: {name} is not documented");
+        }
+    }
+}
+
+async fn our_answers(case: &Case) -> Vec<Value> {
+    let fixture = Fixture::on(store::empty().await).await;
+    Session::run(case, &fixture, None).await
+}
+
 async fn compare_with_recordings(cases: &[Case]) {
     let recorded = cases.iter().map(|case| {
         let answers = recording::read(case);
@@ -61,11 +126,9 @@ async fn compare_with_recordings(cases: &[Case]) {
 }
 
 async fn compare_with(expected: Vec<(&Case, Vec<Value>)>) {
-    let comparing = expected.iter().map(|(case, theirs)| async {
-        let fixture = Fixture::on(store::empty().await).await;
-        let ours = Session::run(case, &fixture, None).await;
-        compare::faults(case, theirs, &ours)
-    });
+    let comparing = expected
+        .iter()
+        .map(|(case, theirs)| async { compare::faults(case, theirs, &our_answers(case).await) });
     let comparing = futures::stream::iter(comparing).buffered(CASES_AT_ONCE);
     let faults: Vec<String> = comparing.concat().await;
     assert!(faults.is_empty(), "\n{}", faults.join("\n"));

@@ -26,7 +26,7 @@ async fn a_new_server_is_healthy() {
     assert_eq!(api.get("/version").await["gitVersion"], "v1.34.0+capo-boot");
     assert_eq!(
         names(&api.get(NAMESPACES).await),
-        ["default", "kube-system"]
+        ["default", "kube-public", "kube-system"]
     );
     for path in [
         "/api/v1/pods",
@@ -50,22 +50,18 @@ async fn legacy_discovery_lists_what_is_served() {
         "configmaps",
         "events",
         "namespaces",
+        "namespaces/finalize",
         "namespaces/status",
         "secrets",
     ];
     assert_eq!(each(&core["resources"], "name"), expected);
 
     let group = api.get("/apis/example.test").await;
-    assert!(
-        api.get("/apis").await["groups"]
-            .as_array()
-            .unwrap()
-            .contains(&group)
-    );
+    assert!(each(&api.get("/apis").await["groups"], "name").contains(&&group["name"]));
     assert_eq!(each(&group["versions"], "version"), ["v1", "v1beta1"]);
     assert_eq!(group["preferredVersion"]["version"], "v1");
     let resources = &api.get("/apis/example.test/v1").await["resources"];
-    assert_eq!(each(resources, "kind"), ["Widget", "Scale", "Widget"]);
+    assert_eq!(each(resources, "kind"), ["Widget", "Widget", "Scale"]);
     assert_eq!(resources[0]["shortNames"], json!(["wd"]));
     assert_eq!(resources[0]["categories"], json!(["toys"]));
 }
@@ -89,7 +85,7 @@ async fn aggregated_discovery_is_one_document() {
     );
     assert_eq!(
         each(&widgets["subresources"], "subresource"),
-        ["scale", "status"]
+        ["status", "scale"]
     );
 }
 

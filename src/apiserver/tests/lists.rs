@@ -68,10 +68,8 @@ async fn pages_come_from_one_revision() {
         .get(&format!("{WIDGETS}?limit=2&continue={token}"))
         .await;
     assert_eq!(names(&second), ["c", "d"]);
-    assert_eq!(
-        second["metadata"],
-        json!({"resourceVersion": revision(&first).to_string()})
-    );
+    assert_eq!(second["metadata"]["continue"], "");
+    assert_eq!(revision(&second), revision(&first));
 
     let at = |matching: &str| format!("{WIDGETS}?resourceVersion={}&{matching}", revision(&first));
     assert_eq!(

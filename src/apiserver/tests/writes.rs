@@ -1,5 +1,7 @@
 //! Create, replace and patch, and the status and scale subresources.
 
+mod limits;
+
 use futures::future::join_all;
 use serde_json::{Value, json};
 
@@ -77,26 +79,19 @@ async fn malformed_bodies_change_nothing() {
     let api = Fixture::new().await;
     let created = api.create(WIDGETS, widget("one", json!({}))).await;
     let patches = [
-        json!([]),
-        json!("text"),
-        json!({"metadata": 7}),
-        json!({"kind": "Gadget"}),
-        json!({"metadata": {"name": "two"}}),
-        json!({"metadata": {"namespace": "kube-system"}}),
-        json!({"metadata": {"labels": {"count": 7}}}),
-        json!({"metadata": {"finalizers": "one"}}),
-        json!({"metadata": {"ownerReferences": [7]}}),
+        (400, json!([])),
+        (400, json!("text")),
+        (400, json!({"metadata": {"name": "two"}})),
+        (400, json!({"metadata": {"namespace": "kube-system"}})),
+        (422, json!({"metadata": 7})),
+        (422, json!({"kind": "Gadget"})),
+        (422, json!({"metadata": {"labels": {"count": 7}}})),
+        (422, json!({"metadata": {"finalizers": "one"}})),
+        (422, json!({"metadata": {"ownerReferences": [7]}})),
     ];
-    for patch in patches {
-        api.patch(ONE, MERGE, patch)
-            .await
-            .refused(400, "BadRequest", "");
+    for (code, patch) in patches {
+        api.patch(ONE, MERGE, patch).await.expect(code);
     }
-    let deep = (0..122).fold(json!(1), |inner, _| json!({"a": inner}));
-    let too_deep = api
-        .patch(ONE, MERGE, json!({"spec": {"extra": deep}}))
-        .await;
-    too_deep.refused(400, "BadRequest", "levels deep");
     let truncated = api.send_bytes("PUT", ONE, JSON, "{").await;
     truncated.refused(400, "BadRequest", "not JSON");
     let strategic = api.patch(ONE, STRATEGIC, json!({})).await;
@@ -247,7 +242,7 @@ async fn a_dry_run_answers_and_stores_nothing() {
         .expect(200);
     api.delete(&format!("{ONE}?dryRun=true"))
         .await
-        .refused(400, "BadRequest", "dryRun");
+        .refused(422, "Invalid", "dryRun");
 
     assert_eq!(api.store.revision().await.unwrap(), revision(&created));
 }
@@ -273,7 +268,7 @@ async fn scale_reads_and_writes_the_replicas() {
 
     scale["spec"] = json!({});
     api.send("PUT", &path, scale).await.expect(200);
-    assert_eq!(api.get(&path).await["spec"]["replicas"], 0);
+    assert_eq!(api.get(ONE).await["spec"]["replicas"], 0);
     for replicas in [-1, 101] {
         let reply = api
             .patch(&path, MERGE, json!({"spec": {"replicas": replicas}}))

@@ -4,33 +4,33 @@ use jiff::Timestamp;
 use machinery::jsonpath::JsonPath;
 use serde_json::{Value, json};
 
-use super::{META_V1, PARTIAL, RowObject};
+use super::{META_V1, PARTIAL, RowObject, TableForm};
 use crate::kind::{Column, Version};
 
 pub(super) fn build(
     version: &Version,
     objects: Vec<Value>,
     metadata: Value,
-    row_object: RowObject,
+    form: TableForm,
 ) -> Value {
-    let mut columns = vec![Column {
-        format: "name".to_owned(),
-        ..Column::new("Name", "string", ".metadata.name")
-    }];
-    match version.columns.as_slice() {
-        [] => columns.push(Column::age()),
-        declared => columns.extend_from_slice(declared),
+    let mut columns = version.columns.clone();
+    if columns.is_empty() {
+        columns.push(Column::age());
+    }
+    if columns.iter().all(|column| column.format != "name") {
+        columns.insert(0, Column::name());
     }
     let paths: Vec<Option<JsonPath>> = columns
         .iter()
         .map(|column| column.json_path.parse().ok())
         .collect();
     let row = |object: Value| {
-        let cell = |(column, path): (&Column, &Option<JsonPath>)| {
-            cell(column, path.as_ref()?.first(&object)?)
+        let cell = |(column, path): (&Column, &Option<JsonPath>)| match column.computed {
+            Some(compute) => Some(compute(&object)),
+            None => cell(column, path.as_ref()?.first(&object)?),
         };
         let cells: Vec<Option<Value>> = columns.iter().zip(&paths).map(cell).collect();
-        let object = match row_object {
+        let object = match form.row_object {
             RowObject::Nothing => Value::Null,
             RowObject::Whole => object,
             RowObject::Metadata => {
@@ -43,7 +43,7 @@ pub(super) fn build(
         "apiVersion": META_V1,
         "kind": "Table",
         "metadata": metadata,
-        "columnDefinitions": Vec::from_iter(columns.iter().map(definition)),
+        "columnDefinitions": form.has_heading.then(|| Vec::from_iter(columns.iter().map(definition))),
         "rows": Vec::from_iter(objects.into_iter().map(row)),
     })
 }
@@ -61,15 +61,24 @@ fn definition(column: &Column) -> Value {
 /// `None` for a value that is not of the column's type.
 fn cell(column: &Column, value: &Value) -> Option<Value> {
     match (column.value_type.as_str(), value) {
+        ("integer", Value::Number(number)) if number.is_f64() => {
+            Some((number.as_f64()? as i64).into())
+        }
         ("string", Value::String(_))
         | ("integer" | "number", Value::Number(_))
         | ("boolean", Value::Bool(_)) => Some(value.clone()),
-        ("string", other) if !other.is_null() => Some(other.to_string().into()),
-        ("date", Value::String(time)) => {
-            let elapsed = Timestamp::now().duration_since(time.parse().ok()?);
-            Some(age(elapsed.as_secs()).into())
-        }
+        ("string", Value::Null) => Some("<no value>".into()),
+        ("string", other) => Some(other.to_string().into()),
+        ("date", Value::String(time)) => Some(age_of(time).into()),
         _ => None,
+    }
+}
+
+pub(crate) fn age_of(time: &str) -> String {
+    match time.parse() {
+        Ok(time) => age(Timestamp::now().duration_since(time).as_secs()),
+        Err(_) if time.is_empty() => "<unknown>".to_owned(),
+        Err(_) => "<invalid>".to_owned(),
     }
 }
 

@@ -37,7 +37,7 @@ impl Write {
         match live.map(|live| live.record.revision) {
             Some(previous) if released => {
                 let removed = self.remove(previous).await?;
-                removed.map(|at| self.record(value, at)).transpose()
+                removed.map(|_| self.record(value, previous)).transpose()
             }
             Some(previous) => self.put(value, Some(previous)).await,
             None => {

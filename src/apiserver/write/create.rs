@@ -1,14 +1,16 @@
 //! Creating an object, where there is a place for it.
 
-use machinery::field::Error;
 use serde_json::{Value, json};
 
 use super::Write;
-use crate::builtins::{DEFINITIONS, NAMESPACES, Rules};
-use crate::object::{RESOURCE_VERSION, text};
+use super::decode::Source;
+use super::prepare::forget_past;
+use crate::builtins::{DEFINITIONS, NAMESPACES, Rules, typed};
+use crate::object::{self, RESOURCE_VERSION, text};
 use crate::record::Record;
 use crate::status::{Result, Status};
 
+const NAME: &str = "metadata.name";
 const NAME_ATTEMPTS: usize = 8;
 /// With its suffix, a generated name still fits a label.
 const MAX_PREFIX_LENGTH: usize = 58;
@@ -18,38 +20,55 @@ const SUFFIX_ALPHABET: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
 
 impl Write {
     /// Takes the name from the object.
-    pub(crate) async fn create(&self, new: Value) -> Result<Record> {
+    pub(crate) async fn create(&self, mut new: Value) -> Result<Record> {
+        self.decode(self.schema()?, &mut new, Source::Body)?;
         if !text(&new, RESOURCE_VERSION).is_empty() {
             let message = "resourceVersion should not be set on objects to be created";
             return Err(Status::bad_request(message));
         }
-        let name = text(&new, "metadata.name").to_owned();
-        if !name.is_empty() {
-            let created = self.create_as(&name, new).await?;
-            return created.ok_or_else(|| Status::already_exists(self.kind(), &name));
-        }
+        let named = |name: &str| self.on(self.namespace.clone(), name.to_owned());
+        named(text(&new, NAME)).introduce(&mut new).await?;
 
         let prefix = text(&new, "metadata.generateName");
-        if prefix.is_empty() {
-            let missing = Error::required("metadata.name", "name or generateName is required");
-            Status::check(self.kind(), "", &[missing])?;
+        if prefix.is_empty() || !text(&new, NAME).is_empty() {
+            let write = named(text(&new, NAME));
+            return match write.conclude(None, new).await? {
+                Some(record) => Ok(record),
+                None => Err(write.name_taken().await?),
+            };
         }
         for _ in 0..NAME_ATTEMPTS {
-            if let Some(record) = self.create_as(&generate(prefix), new.clone()).await? {
+            let (name, mut new) = (generate(prefix), new.clone());
+            object::set(&mut new, NAME, name.as_str());
+            if let Some(record) = named(&name).conclude(None, new).await? {
                 return Ok(record);
             }
         }
         Err(Status::already_exists(self.kind(), prefix))
     }
 
-    async fn create_as(&self, name: &str, mut new: Value) -> Result<Option<Record>> {
-        let write = self.on(self.namespace.clone(), name.to_owned());
-        write.identify(&mut new)?;
-        write.prune(write.schema()?, &mut new)?;
-        write.settle(None, &mut new)?;
-        write.check_containers().await?;
-        write.track(None, &mut new)?;
-        write.admit(None, new).await
+    /// What comes before a name is generated.
+    pub(super) async fn introduce(&self, new: &mut Value) -> Result<()> {
+        self.identify(new)?;
+        forget_past(new);
+        self.settle(new)?;
+        self.check_containers().await?;
+        // What Go writes of an empty object belongs to nobody.
+        let mut blank = json!({});
+        typed::tidy(self.schema()?, &mut blank);
+        let blank = Some(&blank).filter(|blank| !object::is_empty(blank));
+        self.track_fields(blank, new).await?;
+        self.mutate(None, new).await
+    }
+
+    async fn name_taken(&self) -> Result<Status> {
+        let mut status = Status::already_exists(self.kind(), &self.name);
+        if let Some(record) = self.api.record(&self.key()).await?
+            && record.metadata()?.is_deleting()
+        {
+            status.message.insert_str(0, "object is being deleted: ");
+        }
+        Ok(status)
     }
 
     /// Refuses to create an object whose namespace or CRD is missing, or is being deleted.
@@ -68,7 +87,7 @@ impl Write {
                     "field": "metadata.namespace",
                 });
                 let mut status = Status::forbidden(kind, &self.name, why);
-                crate::object::set(&mut status.details, "causes", vec![cause]);
+                object::set(&mut status.details, "causes", vec![cause]);
                 return Err(status);
             }
         }

@@ -25,6 +25,8 @@ pub(crate) struct DeleteOptions {
     /// The older way to choose between `Orphan` and `Background`.
     pub orphan_dependents: Option<bool>,
     pub dry_run: Option<Vec<String>>,
+    /// Only webhooks may heed it: no kind here has a period of grace.
+    pub grace_period_seconds: Option<i64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -84,13 +86,12 @@ impl Write {
     async fn attempt_delete(&self, live: Live, options: &DeleteOptions) -> Result<Option<Deleted>> {
         let Live { record, object } = live;
         if let Some(wanted) = &options.preconditions {
-            let (uid, revision) = (
-                text(&object, "metadata.uid"),
-                text(&object, RESOURCE_VERSION),
-            );
-            self.check_precondition("UID", wanted.uid.as_deref(), uid)?;
-            let wanted_revision = wanted.resource_version.as_deref();
-            self.check_precondition("ResourceVersion", wanted_revision, revision)?;
+            self.check_preconditions(wanted, &object)
+                .map_err(|mut status| {
+                    // Here alone, kube-apiserver names the kind and not the resource.
+                    object::set(&mut status.details, "kind", self.kind().names.kind.as_str());
+                    status
+                })?;
         }
         let admission = Admission {
             write: self,
@@ -119,6 +120,12 @@ impl Write {
         Ok(saved.map(Deleted::Marked))
     }
 
+    fn check_preconditions(&self, wanted: &Preconditions, object: &Value) -> Result<()> {
+        self.check_precondition("UID", wanted.uid.as_deref(), text(object, "metadata.uid"))?;
+        let revision = wanted.resource_version.as_deref();
+        self.check_precondition("ResourceVersion", revision, text(object, RESOURCE_VERSION))
+    }
+
     fn mark(&self, mut object: Value, options: &DeleteOptions) -> Value {
         let finalizer = match (options.propagation_policy, options.orphan_dependents) {
             (None, None) => None,
@@ -126,7 +133,8 @@ impl Write {
             (Some(Propagation::Orphan), _) | (None, Some(true)) => Some(Some(ORPHAN_FINALIZER)),
             (Some(Propagation::Background), _) | (None, Some(false)) => Some(None),
         };
-        if let Some(wanted) = finalizer {
+        // An Event may own nothing.
+        if let Some(wanted) = finalizer.filter(|_| self.kind().rules != Rules::Event) {
             for name in [ORPHAN_FINALIZER, FOREGROUND_FINALIZER] {
                 set_finalizer(&mut object, name, wanted == Some(name));
             }
@@ -134,7 +142,9 @@ impl Write {
         if !object::is_deleting(&object) {
             object::set(&mut object, "metadata.deletionTimestamp", object::now());
             object::set(&mut object, "metadata.deletionGracePeriodSeconds", 0);
-            if let Some(generation) = get(&object, "metadata.generation").as_i64() {
+            if let Some(generation) = get(&object, "metadata.generation").as_i64()
+                && self.kind().rules != Rules::Definition
+            {
                 object::set(&mut object, "metadata.generation", generation + 1);
             }
             self.kind().rules.begin_deletion(&mut object);

@@ -1,12 +1,11 @@
 //! The steps of a write that need nothing but the old and the new object.
 
-use machinery::field::{Error, Path};
-use machinery::schema::{self, Schema};
-use serde::Deserialize;
+use machinery::field::Error;
+use machinery::schema;
 use serde_json::Value;
 
-use super::{Subresource, UnknownFields, Write};
-use crate::object::{self, Metadata, RESOURCE_VERSION, get, items, text};
+use super::{Subresource, Write};
+use crate::object::{self, RESOURCE_VERSION, get, items, text};
 use crate::status::{Result, Status};
 
 const DELETION_FIELDS: [&str; 2] = [
@@ -15,81 +14,28 @@ const DELETION_FIELDS: [&str; 2] = [
 ];
 
 impl Write {
-    /// Refuses an object that is not the one in the URL, and fills in what it leaves out.
-    pub(super) fn identify(&self, new: &mut Value) -> Result<()> {
-        let api_version = &self.resource.version.api_version;
-        self.identify_as(api_version, &self.kind().names.kind, new)
-    }
-
-    pub(super) fn identify_as(&self, api_version: &str, kind: &str, new: &mut Value) -> Result<()> {
-        if !new.is_object() || !(new["metadata"].is_object() || new["metadata"].is_null()) {
-            return Err(Status::bad_request(
-                "the object and its metadata must be maps",
-            ));
-        }
-        let mut identity = vec![
-            ("apiVersion", api_version),
-            ("kind", kind),
-            ("metadata.name", &self.name),
-        ];
-        match &self.namespace {
-            Some(namespace) => identity.push(("metadata.namespace", namespace)),
-            None => drop(object::remove(new, "metadata.namespace")),
-        }
-        for (path, expected) in identity {
-            object::set_if_absent(new, path, expected);
-            let found = get(new, path);
-            if found != expected {
-                return Err(Status::bad_request(format!(
-                    "{path} of the object ({found}) does not match the request ({expected:?})"
-                )));
-            }
-        }
-        Ok(())
-    }
-
-    /// Drops unknown fields, and objects to them as the client asked.
-    pub(super) fn prune(&self, schema: &Schema, new: &mut Value) -> Result<()> {
-        let describe = |path: &Path| format!("unknown field {:?}", path.to_string());
-        let unknown: Vec<String> = schema.prune(new).iter().map(describe).collect();
-        match self.unknown_fields {
-            UnknownFields::Strict if !unknown.is_empty() => {
-                let (kind, version) = (text(new, "kind"), &self.resource.version.name);
-                return Err(Status::bad_request(format!(
-                    "{kind} in version {version:?} cannot be handled as a {kind}: strict decoding error: {}",
-                    unknown.join(", ")
-                )));
-            }
-            UnknownFields::Warn => unknown.iter().for_each(|field| self.warnings.add(field)),
-            _ => {}
-        }
-        Ok(())
-    }
-
-    /// Undoes what this subresource may not change, and applies defaults.
-    pub(super) fn settle(&self, old: Option<&Value>, new: &mut Value) -> Result<()> {
-        Metadata::deserialize(&new["metadata"])
-            .map_err(|error| Status::bad_request(format!("metadata is malformed: {error}")))?;
+    /// Undoes what this subresource may not change.
+    fn confine(&self, old: Option<&Value>, new: &mut Value) -> Result<()> {
         match (self.part, old) {
             (Subresource::Status, Some(old)) => {
                 let proposed = std::mem::replace(new, old.clone());
                 object::copy(new, "status", &proposed);
                 object::copy(new, "metadata.managedFields", &proposed);
             }
-            _ if self.resource.version.has_status => {
-                object::copy(new, "status", old.unwrap_or(&Value::Null));
+            _ if !self.resource.version.has_status => return Ok(()),
+            (_, Some(old)) => {
+                object::copy(new, "status", old);
+                return Ok(());
             }
-            _ => {}
+            (_, None) => drop(object::remove(new, "status")),
         }
         self.schema()?.apply_defaults(new);
-        let problems = self.kind().rules.normalize(new);
-        Status::check(self.kind(), &self.name, &problems)
+        Ok(())
     }
 
     /// Refuses a write that was meant for another revision of the object.
     pub(super) fn check_revision(&self, old: &Value, new: &Value) -> Result<()> {
-        let wanted = get(new, RESOURCE_VERSION);
-        if object::is_empty(wanted) || wanted == get(old, RESOURCE_VERSION) {
+        if !names_revision(new) || get(new, RESOURCE_VERSION) == get(old, RESOURCE_VERSION) {
             return Ok(());
         }
         let why = "the object has been modified; please apply your changes to the latest version and try again";
@@ -99,6 +45,7 @@ impl Write {
     /// Sets the fields that belong to the server, and validates the result.
     pub(super) fn finish(&self, old: Option<&Value>, new: &mut Value) -> Result<()> {
         let kind = self.kind();
+        self.confine(old, new)?;
         object::drop_empty_members(new, "metadata");
         object::remove(new, "metadata.selfLink");
         let mut errors = match old {
@@ -111,16 +58,21 @@ impl Write {
             let changed = old.is_none_or(|old| self.changes_intent(old, new));
             let generation = generation.unwrap_or_default() + i64::from(changed);
             object::set(new, "metadata.generation", generation);
-        } else {
-            object::remove(new, "metadata.generation");
+        } else if let Some(old) = old {
+            object::copy(new, "metadata.generation", old);
         }
 
         errors.extend(schema::validate_metadata(new, kind.name_rule));
+        let metadata_errors = errors.len();
         errors.extend(self.schema()?.validate(new, old));
-        if errors.is_empty() {
-            errors = kind.rules.validate(self, old, new);
+        if errors.len() == metadata_errors {
+            errors.extend(kind.rules.validate(self, old, new));
         }
-        Status::check(kind, &self.name, &errors)
+        Status::check(kind, &self.name, &errors)?;
+        for warning in kind.rules.warnings(self, old, new) {
+            self.warnings.add(&warning);
+        }
+        Ok(())
     }
 
     fn changes_intent(&self, old: &Value, new: &Value) -> bool {
@@ -133,10 +85,19 @@ impl Write {
     }
 }
 
-fn begin(new: &mut Value) -> Vec<Error> {
+pub(super) fn names_revision(object: &Value) -> bool {
+    !matches!(text(object, RESOURCE_VERSION), "" | "0")
+}
+
+/// A new object has no revision, and is not being deleted.
+pub(super) fn forget_past(new: &mut Value) {
     for path in DELETION_FIELDS.into_iter().chain([RESOURCE_VERSION]) {
         object::remove(new, path);
     }
+}
+
+fn begin(new: &mut Value) -> Vec<Error> {
+    forget_past(new);
     object::set(new, "metadata.uid", uuid::Uuid::new_v4().to_string());
     object::set(new, "metadata.creationTimestamp", object::now());
     Vec::new()
@@ -145,7 +106,8 @@ fn begin(new: &mut Value) -> Vec<Error> {
 fn inherit(old: &Value, new: &mut Value) -> Vec<Error> {
     let mut errors = Vec::new();
     let deleting = object::is_deleting(old);
-    let settable = DELETION_FIELDS.into_iter().filter(|_| !deleting);
+    // Once it is set, a change to the first, the time, is ignored.
+    let settable = DELETION_FIELDS.into_iter().skip(usize::from(deleting));
     for path in settable.chain(["metadata.uid"]) {
         let value = get(new, path);
         if !value.is_null() && value != get(old, path) {

@@ -1,18 +1,18 @@
 //! The scale subresource: an object's replica counts, seen as an `autoscaling/v1` Scale.
 
 use bytes::Bytes;
+use machinery::field::{Error, Path};
 use serde_json::{Value, json};
 
 use super::{Live, Update, Write};
 use crate::kind::{LazySchema, ScalePaths, Version};
-use crate::object::{self, get, text};
+use crate::object::{self, get};
 use crate::record::Record;
 use crate::status::{Result, Status};
-use crate::webhook::admission::Admission;
 
 const API_VERSION: &str = "autoscaling/v1";
 const KIND: &str = "Scale";
-static SCHEMA: LazySchema =
+pub(crate) static SCHEMA: LazySchema =
     LazySchema::new(Bytes::from_static(include_bytes!("../builtins/scale.json")));
 
 pub(crate) fn view(version: &Version, object: &Value) -> Result<Value> {
@@ -28,7 +28,9 @@ pub(crate) fn view(version: &Version, object: &Value) -> Result<Value> {
         object::copy(&mut scale, &format!("metadata.{name}"), object);
     }
     let read = |path: &str| get(object, path.trim_start_matches('.'));
-    if let Some(wanted) = read(&paths.spec_replicas_path).as_i64() {
+    if let Some(wanted) = read(&paths.spec_replicas_path).as_i64()
+        && wanted != 0
+    {
         object::set(&mut scale, "spec.replicas", wanted);
     }
     let observed = read(&paths.status_replicas_path).as_i64();
@@ -38,6 +40,22 @@ pub(crate) fn view(version: &Version, object: &Value) -> Result<Value> {
         object::set(&mut scale, "status.selector", selector);
     }
     Ok(scale)
+}
+
+/// The counts must fit a Scale, whatever the schema allows.
+pub(crate) fn validate(version: &Version, object: &Value) -> Vec<Error> {
+    let paths = version.scale.iter();
+    let paths = paths.flat_map(|paths| [&paths.spec_replicas_path, &paths.status_replicas_path]);
+    let check = |path: &String| {
+        let count = get(object, path.trim_start_matches('.'));
+        let is_count = count
+            .as_u64()
+            .is_some_and(|count| i32::try_from(count).is_ok());
+        let detail = "should be a non-negative 32-bit integer";
+        (!is_count && !count.is_null())
+            .then(|| Error::invalid(Path::root().field(path), count, detail))
+    };
+    paths.filter_map(check).collect()
 }
 
 fn paths(version: &Version) -> Result<&ScalePaths> {
@@ -54,17 +72,12 @@ impl Write {
         let (schema, version) = (SCHEMA.get()?, &self.resource.version);
         let old_scale = view(version, &live.object)?;
         let mut scale = update.applied_to(schema, &old_scale)?;
+        self.decode(schema, &mut scale, update.source())?;
         self.identify_as(API_VERSION, KIND, &mut scale)?;
         self.check_revision(&old_scale, &scale)?;
-        let uid = Some(text(&scale, "metadata.uid")).filter(|uid| !uid.is_empty());
-        self.check_precondition("UID", uid, text(&old_scale, "metadata.uid"))?;
-        self.prune(schema, &mut scale)?;
+        self.check_uid(&old_scale, &scale)?;
 
-        let admission = Admission {
-            write: self,
-            old: Some(&old_scale),
-            options: Value::Null,
-        };
+        let admission = self.admission(Some(&old_scale));
         admission.mutate(Some(&mut scale)).await?;
         Status::check(self.kind(), &self.name, &schema.validate(&scale, None))?;
         admission.validate(Some(&scale)).await?;
@@ -93,7 +106,7 @@ impl Write {
             new
         };
         self.schema()?.prune(&mut new);
-        self.settle(old, &mut new)?;
+        self.settle(&mut new)?;
         self.finish(old, &mut new)?;
         self.save(Some(live), new).await
     }

@@ -7,8 +7,9 @@ use machinery::patch;
 use machinery::schema::Schema;
 use serde_json::{Value, json};
 
+use super::decode::Source;
+use super::prepare::names_revision;
 use super::{Live, Origin, Subresource, Write};
-use crate::builtins::Rules;
 use crate::object::{self, RESOURCE_VERSION, text};
 use crate::record::Record;
 use crate::status::{Result, Status};
@@ -27,11 +28,21 @@ pub(crate) struct Updated {
 }
 
 impl Update {
+    pub(super) fn source(&self) -> Source {
+        match self {
+            Self::Replace(_) | Self::Apply { .. } => Source::Body,
+            _ => Source::Patch,
+        }
+    }
+
     /// What becomes of `old`, leaving field ownership aside.
     pub(super) fn applied_to(&self, schema: &Schema, old: &Value) -> Result<Value> {
         let mut new = old.clone();
         match self {
             Self::Replace(object) => new.clone_from(object),
+            Self::MergePatch(changes) if !changes.is_object() => {
+                return Err(Status::bad_request("a merge patch must be a map"));
+            }
             Self::MergePatch(changes)
             | Self::Apply {
                 config: changes, ..
@@ -54,6 +65,9 @@ impl Write {
                     self.attempt_apply(live.as_ref(), config, *force).await?
                 }
                 (Some(live), ..) => self.attempt_update(live, update).await?,
+                (None, Update::Replace(new), Subresource::None) => {
+                    self.attempt_creation(new).await?
+                }
                 (None, ..) => return Err(Status::not_found(self.kind(), &self.name)),
             };
             if let Some(record) = saved {
@@ -66,29 +80,54 @@ impl Write {
     async fn attempt_update(&self, live: &Live, update: &Update) -> Result<Option<Record>> {
         let (schema, old) = (self.schema()?, &live.object);
         let mut new = update.applied_to(schema, old)?;
+        self.decode(schema, &mut new, update.source())?;
+        self.require_name(&new)?;
         self.identify(&mut new)?;
         if matches!(update, Update::Replace(_)) {
-            self.check_replacement(old, &new)?;
+            self.check_uid(old, &new)?;
         }
+        self.require_revision(&new)?;
         self.check_revision(old, &new)?;
-        self.prune(schema, &mut new)?;
-        self.settle(Some(old), &mut new)?;
+        self.settle(&mut new)?;
         self.track_fields(Some(old), &mut new).await?;
         self.admit(Some(live), new).await
     }
 
-    fn check_replacement(&self, old: &Value, new: &Value) -> Result<()> {
-        let uid = Some(text(new, "metadata.uid")).filter(|uid| !uid.is_empty());
-        self.check_precondition("UID", uid, text(old, "metadata.uid"))?;
-        let rules = self.kind().rules;
-        let needs_revision = rules == Rules::Custom || rules.configures_server();
-        if needs_revision && self.origin == Origin::Client && text(new, RESOURCE_VERSION).is_empty()
-        {
-            let detail = "must be specified for an update";
-            let missing = Error::invalid(RESOURCE_VERSION, &0.into(), detail);
-            return Status::check(self.kind(), &self.name, &[missing]);
+    /// A replace of an object that does not exist.
+    async fn attempt_creation(&self, new: &Value) -> Result<Option<Record>> {
+        let mut new = new.clone();
+        self.decode(self.schema()?, &mut new, Source::Body)?;
+        self.require_name(&new)?;
+        self.identify(&mut new)?;
+        self.check_uid(&Value::Null, &new)?;
+        if !self.kind().rules.is_created_by_replace() {
+            return Err(Status::not_found(self.kind(), &self.name));
         }
-        Ok(())
+        self.introduce(&mut new).await?;
+        self.conclude(None, new).await
+    }
+
+    fn require_revision(&self, new: &Value) -> Result<()> {
+        let kind = self.kind();
+        if names_revision(new) || self.origin != Origin::Client || !kind.rules.needs_revision() {
+            return Ok(());
+        }
+        let missing = Error::invalid(
+            RESOURCE_VERSION,
+            &0.into(),
+            "must be specified for an update",
+        );
+        Err(Status::invalid(
+            &kind.group,
+            &kind.names.plural,
+            &self.name,
+            &[missing],
+        ))
+    }
+
+    pub(super) fn check_uid(&self, old: &Value, new: &Value) -> Result<()> {
+        let wanted = Some(text(new, "metadata.uid")).filter(|uid| !uid.is_empty());
+        self.check_precondition("UID", wanted, text(old, "metadata.uid"))
     }
 
     pub(super) fn check_precondition(
@@ -116,6 +155,9 @@ impl Write {
             let message = "an applied configuration needs apiVersion and kind";
             return Err(Status::bad_request(message));
         }
+        if live.is_none() {
+            self.require_name(config)?;
+        }
         let mut config = config.clone();
         self.identify(&mut config)?;
         let old = live.map(|live| &live.object);
@@ -130,8 +172,8 @@ impl Write {
             }
         }
         let mut new = self.apply_fields(old, &config, force).await?;
-        self.prune(self.schema()?, &mut new)?;
-        self.settle(old, &mut new)?;
+        self.decode(self.schema()?, &mut new, Source::Body)?;
+        self.settle(&mut new)?;
         self.admit(live, new).await
     }
 

@@ -17,7 +17,8 @@ pub const MAX_DEPTH: usize = 100;
 pub fn json(target: &mut Value, operations: &Value) -> Result<(), PatchError> {
     let operations = operations
         .as_array()
-        .ok_or_else(|| PatchError::Malformed("a JSON patch must be a list".to_owned()))?;
+        .filter(|operations| operations.iter().all(Value::is_object))
+        .ok_or_else(|| PatchError::Malformed("a JSON patch must be a list of maps".to_owned()))?;
     if operations.len() > MAX_OPERATIONS {
         return Err(PatchError::TooLarge(format!(
             "The allowed maximum operations in a JSON patch is {MAX_OPERATIONS}, got {}",
@@ -28,8 +29,8 @@ pub fn json(target: &mut Value, operations: &Value) -> Result<(), PatchError> {
     let mut copied = 0;
     for (index, operation) in operations.iter().enumerate() {
         // The parser's own message could quote a secret.
-        let operation = PatchOperation::deserialize(operation).map_err(|_| {
-            PatchError::Malformed(format!(
+        let operation = PatchOperation::deserialize(count_from_start(&patched, operation)).map_err(|_| {
+            PatchError::Failed(format!(
                 "operation {index} needs a known op, a path that starts with /, and its value or from"
             ))
         })?;
@@ -53,6 +54,33 @@ pub fn json(target: &mut Value, operations: &Value) -> Result<(), PatchError> {
     }
     *target = patched;
     Ok(())
+}
+
+/// A negative index counts from the end of its list.
+fn count_from_start(document: &Value, operation: &Value) -> Value {
+    let mut resolved = operation.clone();
+    for name in ["path", "from"] {
+        let Some(path) = operation[name].as_str().filter(|path| path.contains("/-")) else {
+            continue;
+        };
+        let inserts =
+            name == "path" && matches!(operation["op"].as_str(), Some("add" | "move" | "copy"));
+        let mut place = Some(document);
+        let mut segments = Vec::from_iter(path.split('/').map(str::to_owned));
+        let last = segments.len() - 1;
+        for (position, segment) in segments.iter_mut().enumerate().skip(1) {
+            if let Some(Value::Array(items)) = place
+                && let Ok(offset @ ..0) = segment.parse::<isize>()
+                && let Some(index) = (items.len() + usize::from(inserts && position == last))
+                    .checked_add_signed(offset)
+            {
+                *segment = index.to_string();
+            }
+            place = place.and_then(|parent| parent.pointer(&format!("/{segment}")));
+        }
+        resolved[name] = segments.join("/").into();
+    }
+    resolved
 }
 
 /// Whether the path names a missing key of an object that exists.

@@ -10,7 +10,6 @@ pub(super) async fn plant(api: &Api, cluster: &Value, has_kube_proxy: bool) -> R
     let configuration = yaml::to_string(cluster).map_err(Refusal::internal)?;
     let kubelet = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n";
     let mut objects = vec![
-        namespace("kube-public"),
         namespace("kube-node-lease"),
         config_map(
             "kubeadm-config",

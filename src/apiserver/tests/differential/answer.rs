@@ -48,7 +48,9 @@ impl Normaliser {
         let (name, start) = (metadata["name"].as_str(), metadata["generateName"].as_str());
         if let Some((name, start)) = name.zip(start)
             && let Some(length) = name.len().checked_sub(GENERATED_SUFFIX_LENGTH)
-            && let Some(kept) = name.get(..length).filter(|kept| start.starts_with(kept))
+            && let Some(kept) = name.get(..length)
+            && !kept.is_empty()
+            && start.starts_with(kept)
         {
             self.aliases
                 .insert(0, (name.into(), format!("{kept}?????")));
@@ -143,7 +145,7 @@ impl Normaliser {
 
 /// Leaves what programs act on: the wording is each server's own.
 fn shorten_status(status: &mut Map<String, Value>) {
-    status.remove("message");
+    status.retain(|key, value| key != "message" && !(key == "details" && *value == json!({})));
     let details = status.get_mut("details");
     if let Some(Value::Array(causes)) = details.and_then(|details| details.get_mut("causes")) {
         for cause in causes.iter_mut() {
@@ -177,6 +179,17 @@ fn copy(source: &Value, segments: &[&str], target: &mut Value) {
             }
             for (index, item) in items.iter().enumerate() {
                 copy(item, rest, &mut target[index]);
+            }
+        }
+        (Some((segment, rest)), Value::Array(items)) if segment.contains('=') => {
+            let (path, wanted) = segment.split_once('=').unwrap();
+            let pointer = format!("/{}", path.replace('.', "/"));
+            let is_wanted = |item: &&Value| {
+                item.pointer(&pointer)
+                    .is_some_and(|is| *is == wanted.replace("~1", "/"))
+            };
+            if let Some(item) = items.iter().find(is_wanted) {
+                copy(item, rest, &mut target[segment]);
             }
         }
         (Some((segment, rest)), _) => {

@@ -22,10 +22,15 @@ pub(super) fn faults(case: &Case, theirs: &[Value], ours: &[Value]) -> Vec<Strin
         });
         (!lines.is_empty()).then(|| {
             let (lines, said) = (lines.join("\n    "), said.concat());
-            format!("{case}, step {number}: {request:.400}\n    {lines}{said}")
+            format!("{case}, step {number}: {request:.700}\n    {lines}{said}")
         })
     });
-    faults.take(FAULTS_SHOWN).collect()
+    let shown = if case.topic == "random" {
+        1
+    } else {
+        FAULTS_SHOWN
+    };
+    faults.take(shown).collect()
 }
 
 fn faults_of_step(step: &Step, theirs: &Value, ours: &Value) -> Vec<String> {

@@ -40,8 +40,10 @@ impl Peer {
              --advertise-client-urls={etcd} --listen-peer-urls=http://127.0.0.1:{etcd_peer}"
         )));
         // The advertised address may not be loopback. With no reconciler, nothing uses it.
+        // On this etcd, only a kind without a watch cache can send initial events.
         peer.processes.push(peer.spawn(&format!(
-            "kube-apiserver --etcd-servers={etcd} --bind-address=127.0.0.1 --secure-port={port}
+            "kube-apiserver --watch-cache-sizes=leases.coordination.k8s.io#0
+             --etcd-servers={etcd} --bind-address=127.0.0.1 --secure-port={port}
              --advertise-address=192.0.2.1 --endpoint-reconciler-type=none
              --service-cluster-ip-range=10.0.0.0/24 --enable-priority-and-fairness=false
              --client-ca-file=ca.crt --tls-cert-file=server.crt --tls-private-key-file=server.key

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::answer::MESSAGE;
 use super::case::Case;
@@ -21,12 +21,26 @@ pub(super) fn read(case: &Case) -> Option<Vec<Value>> {
 
 pub(super) fn write(case: &Case, answers: &[Value]) {
     let mut recording = load(&case.topic);
-    let lines = answers.iter().cloned().map(|mut answer| {
+    recording.insert(heading(case), lines(answers).collect());
+    save(&case.topic, &recording);
+}
+
+/// Stands for answers that are too many to keep.
+pub(super) fn digest(answers: &[Value]) -> Value {
+    json!({"answers": answers.len(), "checksum": checksum(lines(answers))})
+}
+
+fn lines(answers: &[Value]) -> impl Iterator<Item = String> {
+    answers.iter().cloned().map(|mut answer| {
         answer.as_object_mut().unwrap().remove(MESSAGE);
         format!("{answer}\n")
-    });
-    recording.insert(heading(case), lines.collect());
-    save(&case.topic, &recording);
+    })
+}
+
+fn checksum(texts: impl Iterator<Item = String>) -> String {
+    let mut checksum = flate2::Crc::new();
+    texts.for_each(|text| checksum.update(text.as_bytes()));
+    format!("{:08x}", checksum.sum())
 }
 
 /// Drops the answers to cases that have changed or gone.
@@ -41,11 +55,8 @@ pub(super) fn keep_only(cases: &[Case]) {
 
 /// A JSON string, which no answer is.
 fn heading(case: &Case) -> String {
-    let mut checksum = flate2::Crc::new();
-    for step in &case.steps {
-        checksum.update(step.source.to_string().as_bytes());
-    }
-    Value::from(format!("{} #{:08x}", case.name, checksum.sum())).to_string()
+    let steps = case.steps.iter().map(|step| step.source.to_string());
+    Value::from(format!("{} #{}", case.name, checksum(steps))).to_string()
 }
 
 fn load(topic: &str) -> Recording {

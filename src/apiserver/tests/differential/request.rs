@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::case::Step;
 use super::variables::Variables;
-use crate::support::client::{APPLY, JSON, JSON_PATCH, MERGE, STRATEGIC};
+use crate::support::client::{APPLY, JSON, JSON_PATCH, MERGE, STRATEGIC, add_widget_type};
 
 const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
 
@@ -117,17 +117,6 @@ fn definition(spec: &Value) -> Value {
             }],
         },
     })
-}
-
-fn add_widget_type(body: &mut Value, path: &str) {
-    let segments = Vec::from_iter(path.split(['/', '?']));
-    if let (Value::Object(fields), ["", "apis", group, version, rest @ ..]) = (body, &segments[..])
-        && rest.contains(&"widgets")
-    {
-        let api_version = format!("{group}/{version}");
-        fields.entry("apiVersion").or_insert(api_version.into());
-        fields.entry("kind").or_insert("Widget".into());
-    }
 }
 
 /// `body` has `apiVersion`, `kind`, and the fields of the message by number.

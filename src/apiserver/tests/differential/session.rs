@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use store::Store;
 use tokio::time::{sleep, timeout};
 
 use super::answer::{MESSAGE, Normaliser, select};
@@ -24,6 +25,8 @@ const SETTLING: Duration = Duration::from_millis(1500);
 
 pub(super) struct Session {
     client: Client,
+    /// The fixture's, which the real server does not use.
+    store: Store,
     is_real: bool,
     hooks: Hooks,
     variables: Variables,
@@ -43,6 +46,7 @@ impl Session {
         let hooks = Hooks::start(fixture).await;
         let mut session = Self {
             client,
+            store: fixture.store.clone(),
             is_real: peer.is_some(),
             variables: Variables::new(&namespace),
             normaliser: Normaliser::default(),
@@ -77,8 +81,14 @@ impl Session {
                 self.variables.set(name, self.hooks.set(name, answer));
                 return json!({});
             }
+            "forget" => {
+                let prefix = self.variables.expand_text(name);
+                let prefix = format!("{}{prefix}", apiserver::KEY_PREFIX);
+                self.store.wipe(&prefix).await.unwrap();
+                return json!({});
+            }
             "reviews" => self.hooks.reviews(),
-            "events" => self.events(name, step.count.unwrap_or(usize::MAX)).await,
+            "events" => self.events(name, step).await,
             _ => {
                 let request = Request::new(step, action, argument, &self.variables);
                 return self.ask(step, &request).await;
@@ -91,9 +101,7 @@ impl Session {
         let deadline = Instant::now() + self.patience();
         let answer = loop {
             let answer = self.send(step, request).await;
-            let is_met = step.until.iter().all(|(pointer, wanted)| {
-                *answer.pointer(pointer).unwrap_or(&Value::Null) == self.variables.expand(wanted)
-            });
+            let is_met = self.variables.are_met(&step.until, &answer);
             // kube-apiserver's answer while it fills the cache of a new kind.
             let is_early = self.is_real && answer["code"] == 429;
             if (is_met && !is_early) || Instant::now() > deadline {
@@ -129,13 +137,17 @@ impl Session {
         answer
     }
 
-    async fn events(&mut self, name: &str, count: usize) -> Value {
+    async fn events(&mut self, name: &str, step: &Step) -> Value {
         let patience = self.patience();
         let Some(watch) = self.watches.get_mut(name) else {
             return "no watch".into();
         };
         let mut events = Vec::new();
-        while events.len() < count && !events.last().is_some_and(Value::is_string) {
+        let is_last = |event: &Value| {
+            event.is_string()
+                || (!step.until.is_empty() && self.variables.are_met(&step.until, event))
+        };
+        while Some(events.len()) != step.count && !events.last().is_some_and(is_last) {
             let next = timeout(patience, watch.next()).await;
             events.push(next.map_or("silence".into(), |event| event.unwrap_or("end".into())));
         }
@@ -143,7 +155,9 @@ impl Session {
     }
 
     fn conclude(&mut self, step: &Step, raw: Value, only: &[String]) -> Value {
-        if let Some(name) = &step.save {
+        if let Some(name) = &step.save
+            && raw["body"]["kind"] != "Status"
+        {
             self.variables.set(name, raw["body"].clone());
         }
         let mut answer = select(self.normaliser.normalise(&raw), only);

@@ -1,5 +1,6 @@
 //! What `$name` and `${name/pointer}` stand for in a case.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -52,6 +53,13 @@ impl Variables {
             other => other.to_string(),
         };
         REFERENCE.replace_all(text, replace).into_owned()
+    }
+
+    /// `conditions` gives the wanted value at each pointer.
+    pub(super) fn are_met(&self, conditions: &BTreeMap<String, Value>, answer: &Value) -> bool {
+        conditions.iter().all(|(pointer, wanted)| {
+            *answer.pointer(pointer).unwrap_or(&Value::Null) == self.expand(wanted)
+        })
     }
 
     fn look_up(&self, reference: &Captures) -> &Value {

@@ -89,7 +89,10 @@ impl Client {
         Reply::read(self.open(method, path, &[header], body.into()).await).await
     }
 
-    pub(crate) async fn send(&self, method: &str, path: &str, body: Value) -> Reply {
+    pub(crate) async fn send(&self, method: &str, path: &str, mut body: Value) -> Reply {
+        if matches!(method, "POST" | "PUT") {
+            add_widget_type(&mut body, path);
+        }
         self.send_bytes(method, path, JSON, body.to_string()).await
     }
 
@@ -141,7 +144,9 @@ impl Client {
 
     /// Waits until the object, or `None` once there is none, meets the condition.
     pub(crate) async fn until(&self, path: &str, condition: impl Fn(Option<&Value>) -> bool) {
-        let mut events = self.watch(path, "resourceVersion=1").await;
+        let (collection, name) = path.rsplit_once('/').unwrap();
+        let query = format!("resourceVersion=1&fieldSelector=metadata.name={name}");
+        let mut events = self.watch(collection, &query).await;
         loop {
             let reply = self.try_get(path).await;
             if condition((reply.code != 404).then_some(&reply.body)) {
@@ -226,6 +231,18 @@ impl Events {
         assert_eq!(event["type"], event_type, "{event}");
         assert_eq!(found.unwrap_or_default(), name, "{event}");
         event["object"].take()
+    }
+}
+
+/// So that a test need not repeat what the path says.
+pub(crate) fn add_widget_type(body: &mut Value, path: &str) {
+    let segments = Vec::from_iter(path.split(['/', '?']));
+    if let (Value::Object(fields), ["", "apis", group, version, rest @ ..]) = (body, &segments[..])
+        && rest.contains(&"widgets")
+    {
+        let api_version = format!("{group}/{version}");
+        fields.entry("apiVersion").or_insert(api_version.into());
+        fields.entry("kind").or_insert("Widget".into());
     }
 }
 
