@@ -94,13 +94,18 @@ class Stage:
         revision = self.client.get(f"{path}?limit=1")["metadata"]["resourceVersion"]
         request = load.encode(self.client, "GET", f"{path}?watch=true&resourceVersion={revision}")
         changes = self.patches(WATCHED_CHANGES, "watched")
+        delays: list[float] = []
         with (
             load.pool(self.client, WATCHERS) as watchers,
             closing(load.Connection(self.client)) as writer,
         ):
             watchers.watch(request)
-            with self.generating(WATCH):
-                delays = [delay for it in changes for delay in watchers.delays(writer, it)]
+            for change in changes:
+                with self.generating(WATCH):
+                    delays += watchers.delays(writer, change)
+                watchers.read_events()
+                while not writer.has_answer():
+                    writer.receive()
         self.note(WATCH, 1000 * statistics.median(delays))
         self.note(WATCH_TAIL, 1000 * statistics.quantiles(delays, n=100)[-1])
 

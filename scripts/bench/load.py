@@ -2,7 +2,7 @@
 
 import json
 import re
-import selectors
+import select
 import socket
 import time
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from http.client import HTTPResponse
 
 from kube import PATIENCE_SECONDS, Client, Json, RefusedError
 
-# Above a TLS record's size, so that nothing is left in the library where select cannot see it.
+# Above a TLS record's size, so that nothing is left in the library where epoll cannot see it.
 READ_BYTES = 1 << 15
 CONTENT_LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 CONTINUE = re.compile(rb'"continue":"([^"]+)"')
@@ -81,26 +81,27 @@ class Connection:
 
 
 class Pool:
-    def __init__(self, connections: list[Connection], selector: selectors.BaseSelector) -> None:
-        self.connections = connections
-        self.selector = selector
-        for connection in connections:
-            selector.register(connection.socket, selectors.EVENT_READ, connection)
+    def __init__(self, connections: list[Connection], poller: select.epoll) -> None:
+        self.connections = {connection.socket.fileno(): connection for connection in connections}
+        self.poller = poller
+        for descriptor in self.connections:
+            poller.register(descriptor, select.EPOLLIN)
 
-    def readable(self) -> list[Connection]:
-        ready = self.selector.select(PATIENCE_SECONDS)
+    def readable(self) -> list[int]:
+        ready = self.poller.poll(PATIENCE_SECONDS)
         if not ready:
             raise TimeoutError("the server has stopped answering")
-        return [key.data for key, _ in ready]
+        return [descriptor for descriptor, _ in ready]
 
     def write(self, requests: list[bytes]) -> None:
         """Keeps one request in flight on each connection, until all have succeeded."""
         waiting = iter(requests)
-        for connection, first in zip(self.connections, waiting, strict=False):
+        for connection, first in zip(self.connections.values(), waiting, strict=False):
             connection.send(first)
         unanswered = len(requests)
         while unanswered:
-            for connection in self.readable():
+            for descriptor in self.readable():
+                connection = self.connections[descriptor]
                 connection.receive()
                 if connection.has_answer():
                     unanswered -= 1
@@ -108,37 +109,44 @@ class Pool:
                         connection.send(request)
 
     def watch(self, request: bytes) -> None:
-        for connection in self.connections:
+        for descriptor, connection in self.connections.items():
             connection.send(request)
             while not connection.has_head():
                 connection.receive()
+            # Told once for each arrival, though it stays unread.
+            self.poller.modify(descriptor, select.EPOLLIN | select.EPOLLET)
 
     def delays(self, writer: Connection, change: bytes) -> list[float]:
-        """The seconds from sending `change` until each watcher has its whole event."""
-        for watcher in self.connections:
-            watcher.received = b""
-        delays: list[float] = []
+        """The seconds from sending `change` until its event reaches each watcher's socket.
+
+        Nothing is read meanwhile, or the last watchers would be waiting for the generator.
+        """
+        arrivals: dict[int, float] = {}
         began = time.perf_counter()
         writer.send(change)
-        while len(delays) < len(self.connections):
-            for watcher in self.readable():
+        while len(arrivals) < len(self.connections):
+            ready = self.readable()
+            now = time.perf_counter()
+            for descriptor in ready:
+                arrivals.setdefault(descriptor, now - began)
+        return list(arrivals.values())
+
+    def read_events(self) -> None:
+        """Checks that what has reached each watcher is a modification."""
+        for watcher in self.connections.values():
+            watcher.received = b""
+            # An event ends with a line feed, and so does the chunk that holds its end.
+            while not watcher.received.endswith(b"\n\r\n"):
                 watcher.receive()
-                # An event ends with a line feed, and so does the chunk that holds its end.
-                if watcher.received.endswith(b"\n\r\n"):
-                    delays.append(time.perf_counter() - began)
-        while not writer.has_answer():
-            writer.receive()
-        for watcher in self.connections:
             if b'"MODIFIED"' not in watcher.received:
                 raise RefusedError(repr(watcher.received[:1000]))
-        return delays
 
 
 @contextmanager
 def pool(client: Client, size: int) -> Iterator[Pool]:
     with ExitStack() as stack:
         connections = [stack.enter_context(closing(Connection(client))) for _ in range(size)]
-        yield Pool(connections, stack.enter_context(selectors.DefaultSelector()))
+        yield Pool(connections, stack.enter_context(select.epoll()))
 
 
 def pages(connection: Connection, path: str) -> list[bytes]:
