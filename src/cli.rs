@@ -1,5 +1,6 @@
 //! Arguments, and the way from a command's result to an exit code.
 
+mod changes;
 mod check;
 mod down;
 mod error;

@@ -57,7 +57,7 @@ fn has_joined(machine: &DynamicObject) -> bool {
 
 /// The machines that can be replaced at no loss. A control plane that has begun to answer lives on
 /// its first machine, even before that one is known to have joined.
-fn replaceable(snapshot: &Snapshot) -> impl Iterator<Item = &DynamicObject> {
+pub(crate) fn replaceable(snapshot: &Snapshot) -> impl Iterator<Item = &DynamicObject> {
     let is_initialized = snapshot
         .all(Known::Cluster)
         .any(|cluster| cluster.data["status"]["initialization"]["controlPlaneInitialized"] == true);

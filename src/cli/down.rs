@@ -1,7 +1,6 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use config::Request;
 use openstack::{Entry, Inventory, Search, Service, Swept};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -15,14 +14,13 @@ pub(super) struct Arguments {
     #[arg(required_unless_present = "id")]
     dir: Option<PathBuf>,
     /// In place of a lost directory: the installation's ID, as `list` shows it
-    #[arg(long, conflicts_with_all = ["dir", "name", "values_files"])]
+    #[arg(long, conflicts_with_all = ["dir", "Overrides", "kubeconfig"])]
     id: Option<String>,
-    /// More values, as for `up`
-    #[arg(short = 'f', long = "values", value_name = "FILE")]
-    values_files: Vec<PathBuf>,
-    /// The cluster's name, if `up` was given one
-    #[arg(long)]
-    name: Option<String>,
+    #[command(flatten)]
+    overrides: input::Overrides,
+    /// Take the record from the cluster that this leads to, if the directory has none
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
     /// The entry of clouds.yaml to use [default: $OS_CLOUD]
     #[arg(long, value_name = "NAME")]
     os_cloud: Option<String>,
@@ -99,26 +97,20 @@ async fn survey(
         delete_volumes: arguments.delete_volumes,
         orphan_clusters: arguments.orphan_clusters,
         timeout: arguments.timeout,
+        kubeconfig: arguments.kubeconfig.clone(),
     };
-    let environment = input::environment();
     if let Some(id) = &arguments.id {
         let search = Search {
             dir: Path::new("."),
             cloud: arguments.os_cloud.as_deref(),
-            environment: &environment,
+            environment: &input::environment(),
         };
         return Teardown::of_id(id, &search, &options, printer.sink())
             .await
             .map(Some);
     }
-    let request = Request {
-        dir: arguments.dir.clone().unwrap_or_default(),
-        values_files: arguments.values_files.clone(),
-        name: arguments.name.clone(),
-        cloud: arguments.os_cloud.clone(),
-        environment,
-        ..Request::default()
-    };
+    let (dir, overrides) = (arguments.dir.clone(), arguments.overrides.clone());
+    let request = overrides.request(dir.unwrap_or_default(), arguments.os_cloud.clone());
     Teardown::of_directory(&request, &options, printer.sink()).await
 }
 

@@ -16,6 +16,14 @@ pub(super) fn print(printer: Printer, summary: &Summary) -> Result<(), Error> {
 
 fn describe(summary: &Summary) -> String {
     let Summary { name, endpoint, .. } = summary;
+    if let Some(changes) = &summary.changes {
+        let made = match changes.len() {
+            0 => "Nothing had to change".to_owned(),
+            1 => "Made 1 change".to_owned(),
+            count => format!("Made {count} changes"),
+        };
+        return format!("{made}. Cluster {name} is ready at {endpoint}.\n");
+    }
     let state = match summary.pivoted {
         true => {
             "It manages itself. Keep auth/recovery.yaml safe: it holds the cluster's root keys."

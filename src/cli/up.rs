@@ -1,10 +1,11 @@
+use std::path::PathBuf;
 use std::time::Duration;
 
 use config::{Plan, Request};
 use workflow::{Egress, UpOptions};
 
 use super::input::Input;
-use super::{Error, Printer, check, rehearse, signal, summary};
+use super::{Error, Printer, changes, check, rehearse, signal, summary};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -18,6 +19,18 @@ pub(super) struct Arguments {
     /// Give up after this long, such as 20m or 1h30m [default: 45m]
     #[arg(long, value_parser = humantime::parse_duration, value_name = "DURATION")]
     timeout: Option<Duration>,
+    /// Only show what would change
+    #[arg(long, conflicts_with = "rehearse")]
+    dry_run: bool,
+    /// Do not ask before removing or replacing anything, or changing the credentials
+    #[arg(short, long)]
+    yes: bool,
+    /// Work on the cluster that this leads to, from a directory that has no state of it
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["rehearse", "no_pivot"])]
+    kubeconfig: Option<PathBuf>,
+    /// Stand in for a cluster's own controllers, which cannot run, until it is whole
+    #[arg(long, conflicts_with_all = ["rehearse", "no_pivot"])]
+    repair: bool,
     /// Do it all on a simulated cloud. Needs no credentials or network, and writes nothing into DIR
     #[arg(long)]
     rehearse: bool,
@@ -34,11 +47,19 @@ pub(super) async fn run(arguments: Arguments, printer: Printer) -> Result<(), Er
         pivot: !arguments.no_pivot,
         timeout: arguments.timeout,
         skip_checks: arguments.skips.names,
+        kubeconfig: arguments.kubeconfig,
+        repair: arguments.repair,
+        review: changes::review(printer, arguments.yes),
     };
     if arguments.rehearse {
         return rehearse::run(request, options, arguments.keep, printer).await;
     }
     let plan = Plan::load(&request)?;
-    let summary = workflow::up(&plan, &options, printer.sink(), signal::termination()?).await;
+    let (sink, interrupt) = (printer.sink(), signal::termination()?);
+    if arguments.dry_run {
+        let planned = workflow::preview(&plan, &options, sink, interrupt).await?;
+        return changes::print(printer, &planned);
+    }
+    let summary = workflow::up(&plan, &options, sink, interrupt).await;
     summary::print(printer, &summary.map_err(Error::Up)?)
 }

@@ -2,16 +2,19 @@
 //!
 //! A [`Teardown`] is surveyed first, which only reads, so that the caller can ask the user.
 
+mod contact;
 mod dependants;
 mod kept;
 mod state;
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use config::Request;
 use openstack::{Cloud, Credentials, Inventory, ResourceKind, Search, Service, Swept, Target};
 
+use self::contact::Contact;
 use self::state::State;
 use crate::progress::Progress;
 use crate::{Error, Sink, Step};
@@ -22,6 +25,8 @@ pub struct DownOptions {
     pub orphan_clusters: bool,
     /// What has not gone by then is left, and named.
     pub timeout: Duration,
+    /// Leads to the cluster, which has the record if DIR does not.
+    pub kubeconfig: Option<PathBuf>,
 }
 
 pub struct Teardown {
@@ -30,6 +35,7 @@ pub struct Teardown {
     inventory: Inventory,
     /// Absent when DIR is lost.
     state: Option<State>,
+    contact: Contact,
     timeout: Duration,
     progress: Progress,
 }
@@ -42,7 +48,9 @@ impl Teardown {
         sink: Sink,
     ) -> Result<Option<Self>, Error> {
         let progress = Progress::new(sink);
-        let Some(state) = State::open(&request.dir).await? else {
+        let Some(state) =
+            State::open(&request.dir, options.kubeconfig.as_deref(), &progress).await?
+        else {
             return Ok(None);
         };
         let cloud = state.connect(request, &progress).await?;
@@ -55,14 +63,16 @@ impl Teardown {
             delete_volumes: options.delete_volumes,
         };
         let inventory = survey(&cloud, &target, &progress).await?;
+        let contact = Contact::make(&state, &inventory).await?;
         if !options.orphan_clusters {
-            dependants::refuse_any(&state, local.other_clusters, &inventory, &progress).await?;
+            dependants::refuse_any(local.other_clusters, &contact, &progress)?;
         }
         Ok(Some(Self {
             cloud,
             target,
             inventory,
             state: Some(state),
+            contact,
             timeout: options.timeout,
             progress,
         }))
@@ -90,7 +100,7 @@ impl Teardown {
             delete_volumes: options.delete_volumes,
         };
         let inventory = survey(&cloud, &target, &progress).await?;
-        if !options.orphan_clusters && dependants::has_servers(&inventory) {
+        if !options.orphan_clusters && contact::has_servers(&inventory) {
             dependants::warn(&progress, "there is no kubeconfig without the directory");
         }
         Ok(Self {
@@ -98,6 +108,7 @@ impl Teardown {
             target,
             inventory,
             state: None,
+            contact: Contact::Needless,
             timeout: options.timeout,
             progress,
         })
@@ -121,6 +132,9 @@ impl Teardown {
     /// any time.
     pub async fn carry_out(mut self) -> Result<Swept, Error> {
         let (cloud, progress) = (&self.cloud, &self.progress);
+        if let Some(state) = &self.state {
+            self.contact.take_lease(state, progress).await?;
+        }
         if self.inventory.has_work() {
             cloud.pin(&self.inventory, &self.target.id).await?;
             if let Some(state) = &mut self.state {

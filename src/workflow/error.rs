@@ -1,5 +1,6 @@
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 #[derive(Debug, thiserror::Error)]
@@ -14,6 +15,16 @@ pub enum Error {
     Image(#[from] crate::machine_image::Failed),
     #[error(transparent)]
     Misplaced(#[from] crate::directory::Misplaced),
+    #[error(transparent)]
+    Refused(#[from] crate::change::Refused),
+    #[error(transparent)]
+    NoAccess(#[from] crate::access::NoAccess),
+    #[error(transparent)]
+    Recovery(#[from] crate::recovery::Unusable),
+    #[error(transparent)]
+    Kubeconfig(#[from] capi::kubeconfig::Error),
+    #[error(transparent)]
+    Lease(#[from] capi::LeaseError),
     #[error("{origin}")]
     Rejected {
         origin: String,
@@ -41,7 +52,8 @@ pub enum Error {
     },
     #[error(
         "the project already holds resources with this cluster's names, which the controllers \
-         would take over; give the cluster another name, or remove them:{}",
+         would take over; if they are this cluster's, made from another checkout, pass \
+         --kubeconfig; otherwise give the cluster another name, or remove them:{}",
         listed(.0)
     )]
     Namesakes(Vec<String>),
@@ -67,10 +79,10 @@ pub enum Error {
     )]
     OtherClusters(Vec<String>),
     #[error(
-        "the cluster's API is alive, but does not tell auth/kubeconfig whether it manages other \
-         Clusters; put a working kubeconfig there, or pass --orphan-clusters"
+        "the cluster's API is alive, but does not tell this kubeconfig whether it manages other \
+         Clusters; pass a working one with --kubeconfig, or pass --orphan-clusters"
     )]
-    CensusRefused(#[source] capi::ApiError),
+    CensusRefused(#[source] Arc<capi::ApiError>),
     #[error(
         "this directory has the record of the cluster {0}, but may be a copy that is meant for \
          another; to remove {0}, pass --name {0}. Its files cannot tell"
@@ -92,6 +104,11 @@ pub enum Error {
     ServerFailed { name: String, cause: String },
     #[error("cannot install the add-on {name}")]
     Addon {
+        name: String,
+        source: Box<dyn std::error::Error + Send + Sync>,
+    },
+    #[error("cannot remove the add-on {name}")]
+    AddonRemoval {
         name: String,
         source: Box<dyn std::error::Error + Send + Sync>,
     },
@@ -146,6 +163,11 @@ impl Error {
         match self {
             Self::Input(_)
             | Self::Check(_)
+            | Self::Refused(_)
+            | Self::NoAccess(_)
+            | Self::Recovery(_)
+            | Self::Kubeconfig(_)
+            | Self::Lease(capi::LeaseError::Held(_))
             | Self::Rejected { .. }
             | Self::Busy(_)
             | Self::Misplaced(_)

@@ -1,5 +1,7 @@
 //! The steps of capo-boot's commands. They emit [`Event`]s and never print.
 
+mod access;
+mod change;
 pub mod check;
 mod directory;
 mod down;
@@ -7,21 +9,24 @@ mod error;
 mod helm;
 pub mod init;
 pub mod inspect;
+mod ledger;
 mod list;
 mod local;
 mod machine_image;
 mod progress;
 mod record;
+mod recovery;
 mod render;
 mod serve;
 mod up;
 pub mod watch;
 
 pub use capi::Egress;
+pub use change::{Action, Change, Review, Risk, Withheld};
 pub use down::{DownOptions, Teardown};
 pub use error::{Error, Failure};
 pub use list::list;
 pub use progress::{Event, MachineStage, Machines, Sink, Step};
 pub use render::render;
 pub use serve::*;
-pub use up::{Summary, UpOptions, up};
+pub use up::{Summary, UpOptions, preview, up};

@@ -6,24 +6,30 @@ mod create;
 mod equip;
 mod hand_over;
 mod mend;
-mod recovery;
+mod operate;
+mod outset;
+mod preview;
 
 use std::cell::Cell;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use capi::readiness::{self, Servers};
-use capi::{ApiClient, ClusterRef, Controllers, Egress, providers};
+use capi::readiness::Servers;
+use capi::{ApiClient, ClusterRef, Controllers, Egress, Lease, providers};
 use config::Plan;
 use openstack::Cloud;
 use serde::Serialize;
 use store::Store;
 
+use self::operate::{Extent, Operation};
+use self::outset::Outset;
+pub use self::preview::preview;
+use crate::change::{Change, Refused, Review};
 use crate::directory::{Auth, Directory};
 use crate::local::LocalPlane;
 use crate::progress::Progress;
 use crate::record::{Record, Stage};
-use crate::{Error, Failure, Sink, Step, check};
+use crate::{Error, Failure, Sink, access, check};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(45 * 60);
 
@@ -36,6 +42,10 @@ pub struct UpOptions {
     pub timeout: Option<Duration>,
     /// The names of checks that may fail.
     pub skip_checks: Vec<String>,
+    /// Leads to a cluster that manages itself, in place of the files of `auth/`.
+    pub kubeconfig: Option<PathBuf>,
+    pub repair: bool,
+    pub review: Review,
 }
 
 /// The cluster that `up` leaves.
@@ -51,6 +61,9 @@ pub struct Summary {
     pub pivoted: bool,
     /// Nova's ID by server name.
     pub servers: Servers,
+    /// What this run changed in a cluster that was running before. Absent for a new one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Vec<Change>>,
 }
 
 /// Brings the planned cluster into being, from whatever state it is in.
@@ -62,28 +75,10 @@ pub async fn up(
 ) -> Result<Summary, Error> {
     plan.validate(&providers::crds()?)?;
     let directory = Directory::lock(&options.state)?;
-    let run = Run {
-        cluster: ClusterRef {
-            namespace: plan.namespace.clone(),
-            name: plan.name.clone(),
-        },
-        store: directory.open_store().await?,
-        directory: &directory,
-        plan,
-        options,
-        progress: Progress::new(sink),
-        may_have_written: Cell::new(false),
-    };
-
-    let timeout = options.timeout.or(plan.timeout).unwrap_or(DEFAULT_TIMEOUT);
+    let run = Run::new(plan, options, &directory, sink).await?;
     let mut local = None;
-    let result = tokio::select! {
-        result = run.steps(&mut local) => result,
-        () = tokio::time::sleep(timeout) => Err(Error::Timeout(timeout, run.progress.open_waits())),
-        error = run.store.failure() => Err(error.into()),
-        () = interrupt => Err(Error::Interrupted),
-    };
-    let stopped = LocalPlane::stop(&mut local).await;
+    let result = run.bounded(run.steps(&mut local), interrupt).await;
+    let (stopped, ()) = tokio::join!(LocalPlane::stop(&mut local), run.lease.release());
     run.store.close().await;
     match result {
         Err(error) if error.failure() == Failure::BadInput && run.may_have_written.get() => {
@@ -102,90 +97,102 @@ struct Run<'a> {
     progress: Progress,
     may_have_written: Cell<bool>,
     store: Store,
+    lease: Lease,
 }
 
 impl<'a> Run<'a> {
-    /// The control plane is kept in `slot`, so that it is stopped in order even if this is dropped.
-    async fn steps(&self, slot: &mut Option<LocalPlane<'a>>) -> Result<Summary, Error> {
-        for note in &self.plan.notes {
-            self.progress.done(Step::Plan, note);
-        }
-        let recorded = Record::load(&self.store).await?;
-        if recorded.as_ref().map(|record| record.stage) == Some(Stage::Deleting) {
-            return Err(Error::Deleting);
-        }
-        let cloud = self.connect(recorded.as_ref()).await?;
-        self.directory.adopt(&self.store).await?;
-
-        let mut record = match recorded {
-            Some(record) if record.stage > Stage::Creating => {
-                self.progress.warn(
-                    "the pivot has been made or begun, and this version applies no changes to \
-                     the directory's files from then on; change the cluster with kubectl"
-                        .into(),
-                );
-                record
-            }
-            mut recorded => {
-                self.check(&cloud, recorded.as_ref()).await?;
-                let site = self.survey(&cloud).await?;
-                let (logs, warn) = (self.directory.logs(), self.progress.warnings());
-                let controllers = Controllers::spawn(&logs, self.egress(), &warn);
-                let local = slot.insert(self.open(Some(controllers)).await?);
-                if let Some(record) = &mut recorded {
-                    let is_wider = record.claim_also(self.plan.server_prefixes());
-                    self.renew_claim(&local.api, &cloud, record).await?;
-                    if is_wider {
-                        record.save(&self.store).await?;
-                    }
-                    // The controllers carry on with what they were doing.
-                    self.may_have_written.set(true);
-                }
-                local.launch(&self.progress).await?;
-                let api = local.api.reporting(self.progress.report(Step::Create));
-                tokio::select! {
-                    record = self.create(&api, &cloud, site, recorded) => record?,
-                    error = local.failure() => return Err(error),
-                }
-            }
-        };
-        let proven_now = record.stage < Stage::Retiring;
-        if proven_now && record.stage > Stage::Creating {
-            let local = match slot {
-                Some(local) => local,
-                None => slot.insert(self.open(None).await?),
-            };
-            local.stop_controllers().await;
-            self.hand_over(&local.api, &mut record).await?;
-        }
-        if record.stage == Stage::Retiring {
-            LocalPlane::stop(slot).await?;
-            self.store.wipe(apiserver::KEY_PREFIX).await?;
-            self.directory.remove_pki()?;
-            record.advance(Stage::Retired, &self.store).await?;
-            self.progress.done(Step::Retire, "wiped the local objects");
-        }
-
-        let kubeconfig = self.directory.read(Auth::Kubeconfig)?;
-        let report = self.progress.report(Step::Pivot);
-        let cluster = ApiClient::new(&kubeconfig, self.egress(), report)?;
-        let servers = match proven_now {
-            true => record.servers,
-            false => self.until_settled(&cluster).await?,
-        };
-        Ok(Summary {
-            name: record.binding.name,
-            namespace: record.binding.namespace,
-            id: record.id,
-            endpoint: cluster.url().to_owned(),
-            kubeconfig: self.directory.path(Auth::Kubeconfig),
-            pivoted: record.stage == Stage::Retired,
-            servers,
+    async fn new(
+        plan: &'a Plan,
+        options: &'a UpOptions,
+        directory: &'a Directory,
+        sink: Sink,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            cluster: ClusterRef {
+                namespace: plan.namespace.clone(),
+                name: plan.name.clone(),
+            },
+            store: directory.open_store().await?,
+            lease: access::lease(directory),
+            directory,
+            plan,
+            options,
+            progress: Progress::new(sink),
+            may_have_written: Cell::new(false),
         })
     }
 
-    async fn until_settled(&self, api: &ApiClient) -> Result<Servers, Error> {
-        Ok(readiness::until_settled(api, &self.cluster, &Servers::new()).await?)
+    async fn bounded<T>(
+        &self,
+        work: impl Future<Output = Result<T, Error>>,
+        interrupt: impl Future<Output = ()>,
+    ) -> Result<T, Error> {
+        let timeout = self.options.timeout.or(self.plan.timeout);
+        let timeout = timeout.unwrap_or(DEFAULT_TIMEOUT);
+        tokio::select! {
+            result = Box::pin(work) => result,
+            () = tokio::time::sleep(timeout) => Err(Error::Timeout(timeout, self.progress.open_waits())),
+            error = self.store.failure() => Err(error.into()),
+            error = self.lease.keep() => Err(error.into()),
+            () = interrupt => Err(Error::Interrupted),
+        }
+    }
+
+    /// The control plane is kept in `slot`, so that it is stopped in order even if this is dropped.
+    async fn steps(&self, slot: &mut Option<LocalPlane<'a>>) -> Result<Summary, Error> {
+        let Outset {
+            cloud,
+            record,
+            access,
+        } = self.outset().await?;
+        self.directory.adopt(&self.store).await?;
+        let found_at = record.as_ref().map(|record| record.stage);
+        if self.options.repair && found_at < Some(Stage::Unpaused) {
+            return Err(Refused::NotHandedOver("--repair").into());
+        }
+        let (mut record, extent) = match record {
+            Some(record) if record.stage > Stage::Creating => (record, Extent::Everything),
+            record => (
+                self.create_locally(&cloud, record, slot).await?,
+                Extent::Addons,
+            ),
+        };
+        if record.stage == Stage::Creating {
+            let kubeconfig = self.directory.read(Auth::Kubeconfig)?;
+            let cluster = ApiClient::new(&kubeconfig, self.egress(), self.progress.warnings())?;
+            return Ok(self.summary(record, cluster.url(), None));
+        }
+        // The hand-over's last proof needs the very controllers that a repair stands in for.
+        if !self.options.repair {
+            self.pivot(&mut record, slot).await?;
+        }
+        let access = match access {
+            Some(access) => access,
+            None => self.access_as_admin(&record).await?,
+        };
+        let endpoint = access.api.url().to_owned();
+        let (servers, changes) = Operation::new(self, &cloud, access)
+            .carry_out(extent)
+            .await?;
+        self.pivot(&mut record, slot).await?;
+        record.servers = servers;
+        let was_running = found_at == Some(Stage::Retired) || !changes.is_empty();
+        let changes = (was_running && extent == Extent::Everything).then_some(changes);
+        Ok(self.summary(record, &endpoint, changes))
+    }
+
+    fn summary(&self, record: Record, endpoint: &str, changes: Option<Vec<Change>>) -> Summary {
+        let kubeconfig = self.options.kubeconfig.clone();
+        Summary {
+            name: record.binding.name,
+            namespace: record.binding.namespace,
+            id: record.id,
+            endpoint: endpoint.to_owned(),
+            kubeconfig: kubeconfig.unwrap_or_else(|| self.directory.path(Auth::Kubeconfig)),
+            pivoted: record.stage == Stage::Retired,
+            servers: record.servers,
+            changes,
+        }
     }
 
     fn egress(&self) -> &Egress {
@@ -196,34 +203,17 @@ impl<'a> Run<'a> {
         LocalPlane::open(self.directory, &self.store, controllers, &self.progress).await
     }
 
-    async fn check(&self, cloud: &Cloud, recorded: Option<&Record>) -> Result<(), Error> {
-        let subject = check::Subject {
+    fn check_subject<'b>(
+        &'b self,
+        cloud: &'b Cloud,
+        record: Option<&'b Record>,
+    ) -> check::Subject<'b> {
+        check::Subject {
             dir: &self.options.state,
             plan: self.plan,
             cloud,
-            id: recorded.map(|record| record.id.as_str()),
+            id: record.map(|record| record.id.as_str()),
             skip: &self.options.skip_checks,
-        };
-        check::before_up(&subject, &self.progress).await
-    }
-
-    /// Logs in, and refuses any place but the one that the record is bound to.
-    async fn connect(&self, recorded: Option<&Record>) -> Result<Cloud, Error> {
-        let credentials = &self.plan.credentials;
-        self.progress
-            .waiting(Step::Plan, credentials.auth_url().to_owned());
-        let cloud = check::log_in(credentials).await?;
-        if let Some(record) = recorded {
-            record.binding.require(&self.binding(&cloud))?;
         }
-        let identity = cloud.identity();
-        self.progress.done(
-            Step::Plan,
-            format!(
-                "cluster {} in project {}, region {}",
-                self.plan.name, identity.project_name, identity.region
-            ),
-        );
-        Ok(cloud)
     }
 }

@@ -9,6 +9,7 @@ spec:
   template:
     metadata:
       labels: {app: cloud-controller-stand-in}
+      annotations: {{ .Values.podAnnotations | default dict | toJson }}
     spec:
       hostNetwork: true
       nodeSelector: {{ .Values.nodeSelector | default dict | toJson }}

@@ -51,6 +51,12 @@ impl Accounts {
         self.tokens.remove(token);
     }
 
+    /// As in Keystone, this ends the tokens that were issued before.
+    pub(super) fn change_password(&mut self, password: &str) {
+        password.clone_into(&mut self.password);
+        self.tokens.clear();
+    }
+
     fn details(&self, token: &str) -> Option<&Value> {
         let (expiry, details) = self.tokens.get(token)?;
         (*expiry > Timestamp::now()).then_some(details)

@@ -2,7 +2,7 @@
 
 mod attachments;
 mod launch;
-mod power;
+pub(super) mod power;
 pub(super) mod servers;
 
 use serde_json::{Value, json};

@@ -11,7 +11,7 @@ use serde_json::Value;
 use store::Store;
 
 use super::kept::Kept;
-use super::log_in;
+use super::{contact, log_in};
 use crate::Error;
 use crate::directory::Directory;
 use crate::local::LocalPlane;
@@ -21,6 +21,8 @@ use crate::record::{Binding, Record, Stage};
 pub(super) struct State {
     store: Store,
     installation: Installation,
+    /// The user's, in place of the one in `auth/`.
+    pub(super) kubeconfig: Option<String>,
     // Last, so that the lock outlasts the store.
     pub(super) directory: Directory,
 }
@@ -39,30 +41,40 @@ pub(super) struct LocalObjects {
 }
 
 impl State {
-    /// Creates nothing in a directory that capo-boot has not worked in.
-    pub(super) async fn open(dir: &Path) -> Result<Option<Self>, Error> {
+    /// Creates nothing in a directory that capo-boot has not worked in, unless it is to take the
+    /// record from the cluster. It keeps that from [`Self::begin_deleting`] on.
+    pub(super) async fn open(
+        dir: &Path,
+        kubeconfig: Option<&Path>,
+        progress: &Progress,
+    ) -> Result<Option<Self>, Error> {
         let unreadable = |reason| config::Error::Unreadable {
             path: dir.to_owned(),
             reason,
         };
         fs::read_dir(dir).map_err(unreadable)?;
-        if !Directory::has_store(dir)? {
+        let kubeconfig = kubeconfig.map(capi::kubeconfig::read).transpose()?;
+        if kubeconfig.is_none() && !Directory::has_store(dir)? {
             return Ok(None);
         }
         let directory = Directory::lock(dir)?;
         let store = directory.open_store().await?;
-        let installation = match Record::load(&store).await? {
-            Some(record) => Some(Installation::Present(record)),
-            None => Kept::load(&store).await?.map(Installation::Former),
+        let installation = match (Record::load(&store).await?, &kubeconfig) {
+            (Some(record), _) => Some(Installation::Present(record)),
+            (None, Some(kubeconfig)) => Some(Installation::Present(
+                contact::record(kubeconfig, progress).await?,
+            )),
+            (None, None) => Kept::load(&store).await?.map(Installation::Former),
         };
         Ok(installation.map(|installation| Self {
             store,
             installation,
+            kubeconfig,
             directory,
         }))
     }
 
-    fn record(&self) -> Option<&Record> {
+    pub(super) fn record(&self) -> Option<&Record> {
         match &self.installation {
             Installation::Present(record) => Some(record),
             Installation::Former(_) => None,

@@ -11,17 +11,6 @@ use crate::record::{Binding, Record};
 use crate::{Error, Step};
 
 impl Run<'_> {
-    pub(super) fn binding(&self, cloud: &Cloud) -> Binding {
-        let identity = cloud.identity();
-        Binding {
-            keystone_url: identity.keystone_url.clone(),
-            project_id: identity.project_id.clone(),
-            region: identity.region.clone(),
-            name: self.plan.name.clone(),
-            namespace: self.plan.namespace.clone(),
-        }
-    }
-
     /// Proves that the objects are acceptable and their names unused, and only then binds DIR.
     /// CAPO finds resources by name, and would retag and take over a namesake's.
     pub(super) async fn claim(&self, local: &ApiClient, cloud: &Cloud) -> Result<Record, Error> {
@@ -46,7 +35,7 @@ impl Run<'_> {
         }
         let mut record = Record::new(
             installation.id,
-            self.binding(cloud),
+            Binding::of(self.plan, cloud),
             names.server_prefixes,
             cloud.now(),
         );
@@ -105,15 +94,10 @@ impl Run<'_> {
         floating_network: Option<&str>,
     ) -> Result<Installation, Error> {
         let allocate = async |needed: bool, purpose: &str| match floating_network {
-            Some(network) if needed => {
-                let label = openstack::FloatingIpLabel {
-                    id,
-                    purpose,
-                    namespace: &self.plan.namespace,
-                    cluster: &self.plan.name,
-                };
-                cloud.ensure_floating_ip(network, label).await.map(Some)
-            }
+            Some(network) if needed => self
+                .floating_ip(cloud, id, network, purpose)
+                .await
+                .map(Some),
             _ => Ok(None),
         };
         let needs = self.plan.floating_ips();
@@ -123,6 +107,22 @@ impl Run<'_> {
             bastion_floating_ip: allocate(needs.bastion, "bastion").await?,
             flavor_ids: self.flavor_ids(cloud).await?,
         })
+    }
+
+    pub(super) async fn floating_ip(
+        &self,
+        cloud: &Cloud,
+        id: &str,
+        network: &str,
+        purpose: &str,
+    ) -> Result<String, Error> {
+        let label = openstack::FloatingIpLabel {
+            id,
+            purpose,
+            namespace: &self.plan.namespace,
+            cluster: &self.plan.name,
+        };
+        Ok(cloud.ensure_floating_ip(network, label).await?)
     }
 
     /// Those of the plan's flavors that are given by ID. A name wins, as it does for CAPO.

@@ -1,18 +1,52 @@
 //! Has the local controllers build the cluster.
 
 use capi::readiness::{self, Servers};
-use capi::{ApiClient, mend, pivot};
+use capi::{ApiClient, Controllers, mend, pivot};
 use config::{Object, Site};
 use openstack::Cloud;
 use serde_json::json;
 
 use super::{Run, claim, equip};
+use crate::local::LocalPlane;
 use crate::record::{Record, Stage};
-use crate::{Error, Step, machine_image};
+use crate::{Error, Step, check, machine_image};
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    /// The control plane is left running in `slot`.
+    pub(super) async fn create_locally(
+        &self,
+        cloud: &Cloud,
+        mut recorded: Option<Record>,
+        slot: &mut Option<LocalPlane<'a>>,
+    ) -> Result<Record, Error> {
+        check::before_up(
+            &self.check_subject(cloud, recorded.as_ref()),
+            &self.progress,
+        )
+        .await?;
+        let site = self.survey(cloud).await?;
+        let (logs, warn) = (self.directory.logs(), self.progress.warnings());
+        let controllers = Controllers::spawn(&logs, self.egress(), &warn);
+        let local = slot.insert(self.open(Some(controllers)).await?);
+        if let Some(record) = &mut recorded {
+            let is_wider = record.claim_also(self.plan.server_prefixes());
+            self.renew_claim(&local.api, cloud, record).await?;
+            if is_wider {
+                record.save(&self.store).await?;
+            }
+            // The controllers carry on with what they were doing.
+            self.may_have_written.set(true);
+        }
+        local.launch(&self.progress).await?;
+        let api = local.api.reporting(self.progress.report(Step::Create));
+        tokio::select! {
+            record = self.create(&api, cloud, site, recorded) => record,
+            error = local.failure() => Err(error),
+        }
+    }
+
     /// Ends with a settled, equipped cluster, which is paused if it is to be pivoted.
-    pub(super) async fn create(
+    async fn create(
         &self,
         local: &ApiClient,
         cloud: &Cloud,
@@ -40,13 +74,15 @@ impl Run<'_> {
         self.progress
             .done(Step::Create, format!("applied {} objects", objects.len()));
 
-        record.servers = tokio::select! {
-            servers = self.build(local, cloud, site, &record) => servers?,
+        let (servers, site) = tokio::select! {
+            built = self.build(local, cloud, site, &record) => built?,
             error = self.watch_over(local, cloud, &record.id) => return Err(error),
         };
+        record.servers = servers;
         self.progress.done(Step::Create, "all machines are ready");
 
         if self.options.pivot {
+            self.begin_ledger(objects, &site).await?;
             record.advance(Stage::Copying, &self.store).await?;
             self.progress
                 .done(Step::Pivot, "pausing the local controllers");
@@ -105,7 +141,7 @@ impl Run<'_> {
         cloud: &Cloud,
         site: Site,
         record: &Record,
-    ) -> Result<Servers, Error> {
+    ) -> Result<(Servers, Site), Error> {
         let infrastructure = readiness::until_infrastructure(local, &self.cluster).await;
         self.progress
             .done(Step::Create, "the network and the API endpoint exist");
@@ -115,6 +151,10 @@ impl Run<'_> {
         let equipped = self.equip(local, &site);
         tokio::try_join!(machines, equipped)?;
         // Time has passed if the equipping ended last.
-        self.until_settled(local).await
+        Ok((self.until_settled(local).await?, site))
+    }
+
+    async fn until_settled(&self, local: &ApiClient) -> Result<Servers, Error> {
+        Ok(readiness::until_settled(local, &self.cluster, &Servers::new()).await?)
     }
 }

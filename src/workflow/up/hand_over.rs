@@ -5,22 +5,44 @@ use std::sync::Arc;
 use capi::pivot::Cargo;
 use capi::{ApiClient, readiness};
 
-use super::{Run, recovery};
-use crate::directory::Auth;
+use super::Run;
+use crate::local::LocalPlane;
 use crate::record::{Record, Stage};
+use crate::recovery::Recovery;
 use crate::{Error, Step};
 
-impl Run<'_> {
-    /// The local controllers must be stopped. Ends with the record at [`Stage::Retiring`].
-    pub(super) async fn hand_over(
+impl<'a> Run<'a> {
+    /// Does what is left of the hand-over, and then retires the local objects.
+    pub(super) async fn pivot(
         &self,
-        local: &ApiClient,
         record: &mut Record,
+        slot: &mut Option<LocalPlane<'a>>,
     ) -> Result<(), Error> {
+        if record.stage < Stage::Retiring {
+            self.may_have_written.set(true);
+            let local = match slot {
+                Some(local) => local,
+                None => slot.insert(self.open(None).await?),
+            };
+            local.stop_controllers().await;
+            self.hand_over(&local.api, record).await?;
+        }
+        if record.stage == Stage::Retiring {
+            LocalPlane::stop(slot).await?;
+            self.store.wipe(apiserver::KEY_PREFIX).await?;
+            self.directory.remove_pki()?;
+            record.advance(Stage::Retired, &self.store).await?;
+            self.progress.done(Step::Retire, "wiped the local objects");
+        }
+        Ok(())
+    }
+
+    /// The local controllers must be stopped. Ends with the record at [`Stage::Retiring`].
+    async fn hand_over(&self, local: &ApiClient, record: &mut Record) -> Result<(), Error> {
         let (cluster, _) = self.reach_cluster(local, Step::Pivot).await?;
         // Before the wait, so that a cluster that never settles can still be got into.
-        let recovery = recovery::gather(local, record, cluster.url()).await?;
-        self.directory.write(Auth::Recovery, &recovery)?;
+        let recovery = Recovery::gather(local, record, cluster.url()).await?;
+        recovery.write(self.directory)?;
         self.directory.share_auth(&self.store).await?;
 
         let was_unpaused = record.stage == Stage::Unpaused;

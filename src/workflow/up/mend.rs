@@ -43,6 +43,10 @@ impl Run<'_> {
             self.replace(local, &machine, "its template was edited")
                 .await?;
         }
+        self.replace_failed(local).await
+    }
+
+    pub(super) async fn replace_failed(&self, local: &ApiClient) -> Result<(), Error> {
         for server in mend::failed_servers(local, &self.cluster).await {
             if !matches!(server.failure, Failure::Passing(_)) {
                 server.replace(local, &self.cluster).await?;

@@ -34,11 +34,17 @@ impl Running {
         }
     }
 
+    /// The next line of standard error. Cancel-safe.
+    pub(crate) async fn line(&mut self) -> Option<String> {
+        let line = self.lines.next_line().await.unwrap()?;
+        self.stderr += &line;
+        self.stderr.push('\n');
+        Some(line)
+    }
+
     /// False if the command ended without saying it. Cancel-safe.
     pub(crate) async fn says(&mut self, words: &str) -> bool {
-        while let Some(line) = self.lines.next_line().await.unwrap() {
-            self.stderr += &line;
-            self.stderr.push('\n');
+        while let Some(line) = self.line().await {
             if line.contains(words) {
                 return true;
             }

@@ -125,7 +125,7 @@ fn switch_off(state: &mut State, id: &str, status: &str) {
 }
 
 /// A soft-deleted server is in no list, but keeps its ports and volumes.
-pub(super) fn delete(state: &mut State, server: &Value, force: bool) -> Answer {
+pub(in crate::cloud) fn delete(state: &mut State, server: &Value, force: bool) -> Answer {
     check_unlocked(server)?;
     let is_soft = state.options.soft_delete
         && !force

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::cloud::fields::Fields;
 use crate::cloud::state::OFFERED;
-use crate::cloud::{Cloud, Error, Kind, Quotas};
+use crate::cloud::{Cloud, Error, Kind, Quotas, nova};
 
 impl Cloud {
     /// Adds a resource to the offer, with the fields as its service shows them. Returns its ID.
@@ -23,6 +23,17 @@ impl Cloud {
     /// Has every service answer 403 when asked for the quotas, which still hold.
     pub fn hide_quotas(&self) {
         self.shared.lock().accounts.may_read_quotas = false;
+    }
+
+    pub fn change_password(&self, password: &str) {
+        self.shared.lock().accounts.change_password(password);
+    }
+
+    /// Says whether there was a server of this name.
+    pub fn delete_server(&self, name: &str) -> bool {
+        let mut state = self.shared.lock();
+        let server = state.first(Kind::Server, "name", name);
+        server.is_some_and(|server| nova::power::delete(&mut state, &server, true).is_ok())
     }
 
     /// What later tokens say. It is not enforced.

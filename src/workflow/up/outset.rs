@@ -1,0 +1,57 @@
+//! Finds the installation that a run is about, and the cloud that it is in.
+
+use openstack::Cloud;
+
+use super::Run;
+use crate::access::Access;
+use crate::record::{Binding, Record, Stage};
+use crate::{Error, Step};
+
+pub(super) struct Outset {
+    pub(super) cloud: Cloud,
+    /// DIR's own, or else the one in the cluster that `--kubeconfig` leads to.
+    pub(super) record: Option<Record>,
+    /// By `--kubeconfig`.
+    pub(super) access: Option<Access>,
+}
+
+impl Run<'_> {
+    /// Logs in, and refuses any place but the one that the record is bound to.
+    pub(super) async fn outset(&self) -> Result<Outset, Error> {
+        for note in &self.plan.notes {
+            self.progress.done(Step::Plan, note);
+        }
+        let mut record = Record::load(&self.store).await?;
+        if record.as_ref().map(|record| record.stage) == Some(Stage::Deleting) {
+            return Err(Error::Deleting);
+        }
+        let mut access = None;
+        if let Some(path) = &self.options.kubeconfig {
+            let report = self.progress.report(Step::Plan);
+            let opened = Access::by_file(path, record.as_ref(), self.egress(), report).await?;
+            record.get_or_insert_with(|| opened.record.clone());
+            access = Some(opened);
+        }
+
+        let credentials = &self.plan.credentials;
+        self.progress
+            .waiting(Step::Plan, credentials.auth_url().to_owned());
+        let cloud = Cloud::connect(credentials).await?;
+        if let Some(record) = &record {
+            record.binding.require(&Binding::of(self.plan, &cloud))?;
+        }
+        let identity = cloud.identity();
+        self.progress.done(
+            Step::Plan,
+            format!(
+                "cluster {} in project {}, region {}",
+                self.plan.name, identity.project_name, identity.region
+            ),
+        );
+        Ok(Outset {
+            cloud,
+            record,
+            access,
+        })
+    }
+}
