@@ -39,7 +39,7 @@ use crate::scalars::{self, entries_of, text, traced};
 use crate::tree::{Content, Lists, Tree};
 use crate::{Error, Fault, Origin, directory};
 
-const DEFAULTS: &str = include_str!("../../manifests/values.yaml");
+pub(crate) const DEFAULTS: &str = include_str!("../../manifests/values.yaml");
 
 pub(crate) struct Rendered {
     pub(crate) documents: Vec<Document>,
