@@ -188,8 +188,8 @@ fn refuse_unusable(entry: &Map) -> Result<(), CredentialsError> {
 
 fn interface(entry: &Map) -> Result<&'static str, CredentialsError> {
     let Some(node) = entry
-        .get("interface")
-        .or_else(|| entry.get("endpoint_type"))
+        .get("endpoint_type")
+        .or_else(|| entry.get("interface"))
     else {
         return Ok("public");
     };

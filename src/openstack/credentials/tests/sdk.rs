@@ -82,6 +82,12 @@ fn older_spellings_mean_what_they_do_to_openstacksdk() {
 }
 
 #[test]
+fn endpoint_type_wins_over_interface() {
+    let both = format!("{USER}    interface: admin\n    endpoint_type: internalURL\n");
+    assert_eq!(written(&read(&both).unwrap())["endpoint_type"], "internal");
+}
+
+#[test]
 fn site_folders_and_a_lone_secure_yaml_are_found() {
     let machine = Machine::with(&[("b/openstack/secure.yaml", USER)]);
     let credentials = machine.resolve(None, &[("XDG_CONFIG_DIRS", "@/a:@/b")]);
