@@ -45,8 +45,10 @@ pub fn crds() -> Result<Vec<Value>, ProviderError> {
 
 /// What the local API server needs to host the controllers.
 pub struct LocalComponents {
-    /// CRDs and webhook configurations.
+    /// CRDs, webhook configurations and the providers' namespaces.
     pub objects: Vec<Value>,
+    /// Comes after `objects`. clusterctl moves a cluster only to a server that lists its providers.
+    pub inventory: Vec<Value>,
     /// The names that the webhooks' serving certificate must hold.
     pub webhook_names: Vec<String>,
 }
@@ -55,12 +57,14 @@ pub struct LocalComponents {
 /// references, which the server resolves through [`crate::Webhooks`].
 pub fn local(ca_pem: &str) -> Result<LocalComponents, ProviderError> {
     let mut objects = crds()?;
+    objects.push(inventory::crd()?);
     let mut webhook_names = Vec::new();
     for provider in &embedded::PROVIDERS {
         let components = provider.components()?;
         webhook_names.extend(certificate::Request::find(provider, &components)?.dns_names);
         objects.extend(components.into_iter().filter(|object| {
-            text(object, "/kind").is_some_and(|kind| kind.ends_with("WebhookConfiguration"))
+            text(object, "/kind")
+                .is_some_and(|kind| kind == "Namespace" || kind.ends_with("WebhookConfiguration"))
         }));
     }
     for object in &mut objects {
@@ -68,6 +72,7 @@ pub fn local(ca_pem: &str) -> Result<LocalComponents, ProviderError> {
     }
     Ok(LocalComponents {
         objects,
+        inventory: embedded::PROVIDERS.iter().map(inventory::entry).collect(),
         webhook_names,
     })
 }

@@ -65,7 +65,10 @@ impl<'a> LocalPlane<'a> {
                     key: serving.key_pem,
                 }],
             };
-            controllers.launch(launch).await?;
+            let inventory = self.server.install(components.inventory);
+            let (launched, listed) = tokio::join!(controllers.launch(launch), inventory);
+            launched?;
+            listed?;
         }
         self.directory
             .write(Auth::LocalKubeconfig, &self.kubeconfig)?;
