@@ -1,7 +1,7 @@
 //! Selecting objects, and listing them page by page.
 
-use base64::Engine;
-use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+mod cursor;
+
 use machinery::field::Error;
 use machinery::selector::{FieldSelector, LabelSelector};
 use serde_json::Value;
@@ -11,9 +11,10 @@ use crate::api::Api;
 use crate::kind::Resource;
 use crate::object;
 use crate::record::Record;
-use crate::request::query::{self, Query};
+use crate::request::query::Query;
 use crate::request::route::Target;
 use crate::status::{Result, Status};
+use cursor::{Cursor, write_token};
 
 const NAME: &str = "metadata.name";
 const NAMESPACE: &str = "metadata.namespace";
@@ -115,36 +116,30 @@ impl Api {
         let selection = Selection::parse(target, query)?;
         check_options(query, false)?;
         self.check_reached(query).await?;
-        let (revision, after) = starting_point(query)?;
+        let mut cursor = Cursor::open(&self.store, target, query).await?;
         // kube-apiserver answers a list "of any revision" whole, from its cache.
-        let is_cached = query.text("resourceVersion") == "0" && after.is_empty();
+        let is_cached = query.text("resourceVersion") == "0" && query.text("continue").is_empty();
         let limit = query.positive("limit")?.filter(|_| !is_cached);
-        let listing = match revision {
-            Some(revision) => self.store.list_at(&target.prefix(), revision).await?,
-            None => self.store.list(&target.prefix()).await?,
-        };
         let mut page = Page {
             records: Vec::new(),
-            revision: listing.revision,
+            revision: cursor.revision,
             continuation: None,
             remaining: None,
         };
-        let start = listing
-            .entries
-            .partition_point(|entry| *entry.key <= *after);
-        let mut entries = listing.entries.into_iter().skip(start);
-        while let Some(entry) = entries.next() {
+        let mut after_page = 0;
+        while let Some(entry) = cursor.next().await? {
             let record = Record::decode(entry)?;
             if !selection.includes(self, &record).await? {
                 continue;
             }
             if limit == Some(page.records.len() as u64) {
-                page.remaining = selection.is_everything().then(|| entries.len() + 1);
-                let last = page.records.last();
-                page.continuation = last.map(|last| write_token(page.revision, &last.key));
+                page.remaining = selection.is_everything().then_some(after_page);
+                let token = |last: &Record| write_token(page.revision, after_page, &last.key);
+                page.continuation = page.records.last().map(token);
                 break;
             }
             page.records.push(record);
+            after_page = cursor.remaining;
         }
         Ok(page)
     }
@@ -181,35 +176,4 @@ pub(crate) fn check_options(query: &Query, is_watch: bool) -> Result<()> {
         errors.push(Error::not_supported(MATCH, &wanted.into(), supported));
     }
     Status::check_options("ListOptions", &errors)
-}
-
-/// The revision to list, unless it is the latest, and the key to list after.
-fn starting_point(query: &Query) -> Result<(Option<Revision>, String)> {
-    match (query.text("continue"), query.revision()?) {
-        ("", revision) => {
-            let is_exact = match query.text("resourceVersionMatch") {
-                "" => query.positive("limit")?.is_some(),
-                wanted => wanted == "Exact",
-            };
-            Ok((revision.filter(|_| is_exact), String::new()))
-        }
-        (token, None) => {
-            let (revision, after) = read_token(token)
-                .ok_or_else(|| query::invalid("continue", token, "the token of an earlier page"))?;
-            Ok((Some(revision), after))
-        }
-        _ => Err(Status::bad_request(
-            "specifying resource version is not allowed when using continue",
-        )),
-    }
-}
-
-fn write_token(revision: Revision, key: &str) -> String {
-    BASE64_URL_SAFE_NO_PAD.encode(format!("{revision} {key}"))
-}
-
-fn read_token(token: &str) -> Option<(Revision, String)> {
-    let text = String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(token).ok()?).ok()?;
-    let (revision, key) = text.split_once(' ')?;
-    Some((revision.parse().ok()?, key.to_owned()))
 }

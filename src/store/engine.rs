@@ -18,7 +18,7 @@ use crate::medium::Medium;
 use crate::{Entry, Error, Listing, Revision};
 pub(crate) use history::Limits;
 use state::Shared;
-pub(crate) use state::Snapshot;
+pub(crate) use state::{Snapshot, Span};
 pub(crate) use watch::Watch;
 use writer::{Reply, Request, Write, Writer};
 
@@ -66,9 +66,9 @@ impl Engine {
         Ok(self.shared.read_open()?.current.entries.get(key).cloned())
     }
 
-    pub(crate) fn list(&self, prefix: &str, at: Option<Revision>) -> Result<Listing, Error> {
+    pub(crate) fn list(&self, span: Span, at: Option<Revision>) -> Result<Listing, Error> {
         let state = self.shared.read_open()?;
-        state.list(prefix, at.unwrap_or(state.current.revision))
+        state.list(span, at.unwrap_or(state.current.revision))
     }
 
     pub(crate) fn watch(&self, prefix: &str, after: Revision) -> Result<Watch, Error> {

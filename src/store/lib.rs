@@ -18,7 +18,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use bytes::Bytes;
-use engine::{Engine, Limits, Snapshot};
+use engine::{Engine, Limits, Snapshot, Span};
 pub use error::Error;
 use file::Disk;
 pub use location::{Etcd, Identity, Tls};
@@ -103,12 +103,29 @@ impl Store {
     }
 
     pub async fn list(&self, prefix: &str) -> Result<Listing, Error> {
-        self.engine.list(prefix, None)
+        self.engine.list(Span::whole(prefix), None)
     }
 
     /// Lists as of `revision`, or fails with [`Error::Expired`] or [`Error::FutureRevision`].
     pub async fn list_at(&self, prefix: &str, revision: Revision) -> Result<Listing, Error> {
-        self.engine.list(prefix, Some(revision))
+        self.engine.list(Span::whole(prefix), Some(revision))
+    }
+
+    /// The first `limit` entries of [`Self::list_at`] whose keys follow `after`. Its cost does not
+    /// depend on how many others there are.
+    pub async fn list_after(
+        &self,
+        prefix: &str,
+        revision: Revision,
+        after: &str,
+        limit: usize,
+    ) -> Result<Vec<Entry>, Error> {
+        let span = Span {
+            prefix,
+            after: Some(after),
+            limit,
+        };
+        Ok(self.engine.list(span, Some(revision))?.entries)
     }
 
     /// Writes `key` if its revision is `expected`; `None` means that it must not exist.

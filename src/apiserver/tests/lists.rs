@@ -135,3 +135,29 @@ async fn a_table_has_the_printer_columns() {
         );
     }
 }
+
+#[tokio::test]
+async fn long_pages_hold_each_object_once_and_count_the_rest() {
+    const COUNT: usize = 1300;
+    let api = Fixture::new().await;
+    api.create(WIDGETS, widget("0000", json!({}))).await;
+    // Past the API, which would take long over so many.
+    let first = api.store.list("objects/example.test/").await.unwrap();
+    let first = &first.entries[0];
+    let expected = Vec::from_iter((0..COUNT).map(|number| format!("{number:04}")));
+    for name in &expected[1..] {
+        let text = str::from_utf8(&first.value).unwrap();
+        let value = text.replace("\"0000\"", &format!("\"{name}\""));
+        let key = first.key.replace("0000", name);
+        api.store.put(&key, value.into(), None).await.unwrap();
+    }
+    let (mut listed, mut token) = (Vec::new(), String::new());
+    for (limit, remaining) in [(1, Some(1299)), (1100, Some(199)), (199, None)] {
+        let path = format!("{WIDGETS}?limit={limit}&continue={token}");
+        let page = api.get(&path).await;
+        assert_eq!(page["metadata"]["remainingItemCount"].as_u64(), remaining);
+        listed.extend(names(&page).iter().map(ToString::to_string));
+        token = page["metadata"]["continue"].as_str().unwrap().to_owned();
+    }
+    assert_eq!((listed, token), (expected, String::new()));
+}

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use super::state::under;
+use super::state::Span;
 use crate::{Change, Error, Revision};
 
 /// How much the history keeps.
@@ -93,8 +93,9 @@ impl History {
         if after >= self.latest_dropped {
             return Ok(());
         }
-        let oldest = under(&self.dropped, prefix)
-            .map(|(_, revision)| *revision)
+        let oldest = Span::whole(prefix)
+            .of(&self.dropped)
+            .copied()
             .fold(self.horizon, Revision::max);
         if after < oldest {
             return Err(Error::Expired {

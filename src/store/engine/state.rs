@@ -45,6 +45,35 @@ impl Change {
     }
 }
 
+/// Which keys to list.
+#[derive(Clone, Copy)]
+pub(crate) struct Span<'a> {
+    pub(crate) prefix: &'a str,
+    pub(crate) after: Option<&'a str>,
+    pub(crate) limit: usize,
+}
+
+impl<'a> Span<'a> {
+    pub(crate) fn whole(prefix: &'a str) -> Self {
+        Self {
+            prefix,
+            after: None,
+            limit: usize::MAX,
+        }
+    }
+
+    /// The values of its keys, whatever its limit.
+    pub(super) fn of<T>(self, map: &'a BTreeMap<Arc<str>, T>) -> impl Iterator<Item = &'a T> {
+        let start = match self.after {
+            Some(after) if after >= self.prefix => Bound::Excluded(after),
+            _ => Bound::Included(self.prefix),
+        };
+        map.range::<str, _>((start, Bound::Unbounded))
+            .take_while(move |(key, _)| key.starts_with(self.prefix))
+            .map(|(_, value)| value)
+    }
+}
+
 pub(super) struct State {
     pub(super) current: Snapshot,
     pub(super) history: History,
@@ -63,21 +92,23 @@ impl State {
         self.history.check_complete(prefix, revision)
     }
 
-    pub(super) fn list(&self, prefix: &str, revision: Revision) -> Result<Listing, Error> {
-        self.check_reachable(prefix, revision)?;
+    pub(super) fn list(&self, span: Span, revision: Revision) -> Result<Listing, Error> {
+        self.check_reachable(span.prefix, revision)?;
         // What each key that has changed since was then.
         let mut past: BTreeMap<&str, Option<&Entry>> = BTreeMap::new();
-        for change in self.history.since(prefix, revision) {
-            past.entry(&change.key).or_insert(change.previous.as_ref());
+        for change in self.history.since(span.prefix, revision) {
+            if Some(&*change.key) > span.after {
+                past.entry(&change.key).or_insert(change.previous.as_ref());
+            }
         }
-        let unchanged = under(&self.current.entries, prefix)
-            .filter(|(_, entry)| entry.revision <= revision)
-            .map(|(_, entry)| entry.clone());
-        let mut entries: Vec<Entry> = unchanged.collect();
+        let current = span.of(&self.current.entries);
+        let unchanged = current.filter(|entry| entry.revision <= revision);
+        let mut entries: Vec<Entry> = unchanged.take(span.limit).cloned().collect();
         if !past.is_empty() {
-            entries.extend(past.into_values().flatten().cloned());
+            entries.extend(past.into_values().flatten().take(span.limit).cloned());
             // Merges the two ordered runs, in linear time.
             entries.sort_by(|a, b| a.key.cmp(&b.key));
+            entries.truncate(span.limit);
         }
         Ok(Listing { entries, revision })
     }
@@ -131,14 +162,4 @@ impl Shared {
             changed.await;
         }
     }
-}
-
-/// The part of `map` whose keys start with `prefix`.
-pub(super) fn under<'a, T>(
-    map: &'a BTreeMap<Arc<str>, T>,
-    prefix: &'a str,
-) -> impl Iterator<Item = (&'a str, &'a T)> {
-    map.range::<str, _>((Bound::Included(prefix), Bound::Unbounded))
-        .map(|(key, value)| (&**key, value))
-        .take_while(move |(key, _)| key.starts_with(prefix))
 }

@@ -215,6 +215,11 @@ async fn list_plus_watch_rebuilds_the_store(store: Store) {
     for (prefix, listing, mut watch) in followers {
         let then = store.list_at(prefix, listing.revision).await.unwrap();
         assert_eq!(then, listing);
+        for (after, limit) in [("", 1), ("a/b", 3), ("a/bb", 2), ("b/c", 9), ("c", 9)] {
+            let later = then.entries.iter().filter(|entry| &*entry.key > after);
+            let page = store.list_after(prefix, then.revision, after, limit).await;
+            assert_eq!(page.unwrap(), Vec::from_iter(later.take(limit).cloned()));
+        }
         let now = store.list(prefix).await.unwrap();
         let entries = listing.entries.into_iter();
         let mut rebuilt: BTreeMap<_, _> = entries.map(|e| (e.key.clone(), e)).collect();
