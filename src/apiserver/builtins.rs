@@ -4,7 +4,7 @@ mod columns;
 mod data;
 mod definition;
 mod event;
-mod finalizer;
+pub(crate) mod finalizer;
 mod namespace;
 mod rules;
 mod standard;

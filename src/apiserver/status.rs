@@ -198,6 +198,7 @@ impl From<store::Error> for Status {
             store::Error::FutureRevision { requested, current } => {
                 Self::future_revision(requested, current)
             }
+            store::Error::TooLarge { .. } => Self::too_large(error.to_string()),
             store::Error::Closed => Self::unavailable(),
             other => Self::internal(other),
         }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::object::items;
 use crate::write::delete::{FOREGROUND_FINALIZER, ORPHAN_FINALIZER};
 
-pub(super) const NAMESPACE: &str = "kubernetes";
+pub(crate) const NAMESPACE: &str = "kubernetes";
 pub(super) const BARE: &str = "name is neither a standard finalizer name nor is it fully qualified";
 const PATH: &str = "metadata.finalizers";
 

@@ -3,11 +3,9 @@
 use serde_json::{Value, json};
 
 use super::graph::{Container, Graph, Node};
-use crate::builtins::CLEANUP_FINALIZER;
+use crate::builtins::{CLEANUP_FINALIZER, finalizer};
 use crate::object::OwnerReference;
 use crate::write::delete::{FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Propagation};
-
-const NAMESPACE_FINALIZER: &str = "kubernetes";
 
 pub(super) enum Action {
     Delete(Option<Propagation>),
@@ -33,7 +31,7 @@ impl Node {
 
     fn release_namespace(&self) -> Option<Action> {
         let mut kept = self.spec_finalizers.clone();
-        kept.retain(|name| name != NAMESPACE_FINALIZER);
+        kept.retain(|name| name != finalizer::NAMESPACE);
         let is_held = kept.len() < self.spec_finalizers.len();
         let kept = Some(kept).filter(|kept| !kept.is_empty());
         is_held.then(|| Action::Patch(json!({"spec": {"finalizers": kept}})))
