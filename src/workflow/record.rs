@@ -131,13 +131,7 @@ impl Record {
 
     /// DIR's, without taking its lock or creating anything.
     pub(crate) async fn peek(dir: &Path) -> Result<Option<Self>, Error> {
-        if !Directory::has_store(dir)? {
-            return Ok(None);
-        }
-        let store = Directory::peek_store(dir).await?;
-        let record = Self::load(&store).await;
-        store.close().await;
-        record
+        Self::load(&Directory::peek_store(dir).await?).await
     }
 
     /// The copy that a cluster keeps, if capo-boot made that cluster.

@@ -1,12 +1,14 @@
 use capi::providers;
 use config::{Installation, Plan, Request};
 use serde_json::Value;
+use store::Error::{InUse, Io, NoEtcd};
 
 use crate::progress::Progress;
 use crate::record::Record;
 use crate::{Error, Sink};
 
-/// The management objects that DIR describes. Uses no network, and creates nothing.
+/// The management objects that DIR describes. Creates nothing, and uses no network but for the
+/// ID of an installation that is kept in etcd.
 pub async fn render(request: &Request, sink: Sink) -> Result<Vec<Value>, Error> {
     let plan = Plan::load(request)?;
     plan.validate(&providers::crds()?)?;
@@ -14,8 +16,9 @@ pub async fn render(request: &Request, sink: Sink) -> Result<Vec<Value>, Error> 
     match Record::peek(&request.dir).await {
         Ok(Some(record)) => installation.id = record.id,
         Ok(None) => {}
-        Err(Error::Store(store::Error::InUse { .. })) => Progress::new(sink)
-            .warn("another capo-boot holds the record, so the ID is a placeholder".into()),
+        Err(Error::Store(error @ (InUse { .. } | Io { .. } | NoEtcd))) => {
+            Progress::new(sink).warn(format!("the ID is a placeholder: {error}"));
+        }
         Err(error) => return Err(error),
     }
     let mut objects = plan.generated_secret_placeholders();

@@ -52,7 +52,7 @@ async fn of_cloud(
             Stage::Creating => (Some(record), Occasion::Resumption),
             _ => (Some(record), Occasion::Review),
         },
-        // A running `up` holds the record, so what it has made is known by its names alone.
+        // A running `up` wrote too fast for a whole reading, so its work is known by names alone.
         Err(Error::Store(store::Error::InUse { .. })) => (None, Occasion::Resumption),
         Err(error) => return Err(error),
     };
