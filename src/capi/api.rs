@@ -3,6 +3,7 @@
 mod batch;
 mod connection;
 mod logs;
+mod nulls;
 mod reference;
 mod retry;
 mod watch;
@@ -166,7 +167,8 @@ impl ApiClient {
     async fn apply_with(&self, object: &Value, params: PatchParams) -> Result<(), ApiError> {
         let named = ObjectRef::of(object);
         let api = self.locate(&named).await?;
-        let (params, patch) = (params.validation_strict(), Patch::Apply(object));
+        let patch = Patch::Apply(nulls::left_out(object));
+        let params = params.validation_strict();
         self.retrying(&named.to_string(), || {
             api.patch_metadata(&named.name, &params, &patch)
         })

@@ -89,7 +89,8 @@ impl ApiClient {
         let named = ObjectRef::of(object);
         let api = self.locate(&named).await?;
         let params = PatchParams::apply(FIELD_MANAGER).force().dry_run();
-        let (params, patch) = (params.validation_strict(), Patch::Apply(object));
+        let patch = Patch::Apply(super::nulls::left_out(object));
+        let params = params.validation_strict();
         let what = named.to_string();
         let outcome = self.retrying(&what, || api.patch(&named.name, &params, &patch));
         Ok(json!(outcome.await?))
