@@ -1,5 +1,6 @@
 //! Objects between the versions of their kind.
 
+use http::StatusCode;
 use serde_json::{Value, json};
 
 use crate::api::Api;
@@ -75,7 +76,8 @@ impl Api {
             Conversion::Webhook(endpoint) => {
                 let called = self.call_converter(endpoint, &mut objects, api_version);
                 called.await.map_err(|why| {
-                    Status::internal(format!("conversion webhook for {kind} failed: {why}"))
+                    let message = format!("conversion webhook for {kind} failed: {why}");
+                    Status::new(StatusCode::INTERNAL_SERVER_ERROR, "", message)
                 })?;
             }
         }

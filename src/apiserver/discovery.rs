@@ -111,7 +111,7 @@ fn groups(registry: &Registry) -> impl Iterator<Item = Group> {
 }
 
 /// Stable ranks above beta, and beta above alpha; names of any other form come last.
-fn maturity(version: &str) -> Option<(u8, u32, u32)> {
+pub(crate) fn maturity(version: &str) -> Option<(u8, u32, u32)> {
     let version = version.strip_prefix('v')?;
     for (rank, stage) in [(0, "alpha"), (1, "beta")] {
         if let Some((major, minor)) = version.split_once(stage) {

@@ -119,6 +119,7 @@ impl Column {
 /// Most versions of most kinds are never written, so a schema stays text until it is needed.
 pub(crate) struct LazySchema {
     json: Bytes,
+    is_built_in: bool,
     compiled: OnceLock<Result<Schema>>,
 }
 
@@ -126,7 +127,15 @@ impl LazySchema {
     pub(crate) const fn new(json: Bytes) -> Self {
         Self {
             json,
+            is_built_in: true,
             compiled: OnceLock::new(),
+        }
+    }
+
+    fn custom(json: Bytes) -> Self {
+        Self {
+            is_built_in: false,
+            ..Self::new(json)
         }
     }
 
@@ -135,7 +144,14 @@ impl LazySchema {
     }
 
     pub(crate) fn get(&self) -> Result<&Schema> {
-        let compile = || Schema::for_resource(&self.source()?).map_err(unusable);
+        let compile = || {
+            let schema = Schema::for_resource(&self.source()?).map_err(unusable)?;
+            Ok(if self.is_built_in {
+                schema.built_in()
+            } else {
+                schema
+            })
+        };
         let compiled = self.compiled.get_or_init(compile);
         compiled.as_ref().map_err(Status::clone)
     }

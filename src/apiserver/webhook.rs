@@ -3,7 +3,9 @@
 pub(crate) mod admission;
 mod client;
 pub(crate) mod configuration;
+mod verdict;
 
+use std::collections::HashSet;
 use std::io;
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -12,17 +14,21 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use futures::future::BoxFuture;
 use machinery::field::{Error, ErrorKind, Path};
+use machinery::schema::NameRule;
 use serde::Deserialize;
 use serde_json::Value;
 use url::{Host, Url};
 
 pub(crate) use client::Client;
 
+use crate::object::text;
 use crate::status::{Result, Status};
 
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const REVIEW_VERSIONS: [&str; 2] = ["v1", "v1beta1"];
 const HTTPS_PORT: u16 = 443;
+const PLAIN_URL: &str = "url must be https, with no user, query or fragment";
+const ONE_WAY: &str = "exactly one of url or service is required";
 
 /// The way to a webhook that names a Service.
 pub trait Services: Send + Sync {
@@ -103,8 +109,7 @@ impl ClientConfig {
         let ca_pem = ca_pem.map_err(|_| "caBundle must be base64")?;
         let (host, port, service, path) = match (self.url, self.service) {
             (Some(url), None) => {
-                let (host, port, path) =
-                    split_url(&url).ok_or("url must be https, with no user, query or fragment")?;
+                let (host, port, path) = split_url(&url).ok_or(PLAIN_URL)?;
                 (host, port, None, path)
             }
             (None, Some(service)) => (
@@ -113,7 +118,7 @@ impl ClientConfig {
                 Some((service.namespace, service.name)),
                 service.path,
             ),
-            _ => return Err("exactly one of url or service is required"),
+            _ => return Err(ONE_WAY),
         };
         let peer = Peer {
             host,
@@ -143,25 +148,53 @@ fn choose_review_version<'a>(mut offered: impl Iterator<Item = &'a str>) -> Opti
     offered.find_map(|version| REVIEW_VERSIONS.into_iter().find(|known| *known == version))
 }
 
-/// Checks the `clientConfig` of `webhook`, and its list of review versions called `versions_field`.
-pub(crate) fn validate(webhook: &Value, versions_field: &str, at: &Path) -> Vec<Error> {
-    let mut errors = Vec::new();
-    let config = ClientConfig::deserialize(&webhook["clientConfig"]);
-    let located = config.map_err(|error| error.to_string());
-    if let Err(why) = located.and_then(|config| Ok(config.locate()?)) {
-        errors.push(Error::new(
-            ErrorKind::Invalid,
-            at.field("clientConfig"),
-            why,
-        ));
+pub(crate) fn validate_client(config: &Value, at: &Path) -> Vec<Error> {
+    match (config["url"].as_str(), &config["service"]) {
+        (Some(url), Value::Null) => {
+            // The value may hold a password.
+            let invalid = || Error::new(ErrorKind::Invalid, at.field("url"), PLAIN_URL);
+            Vec::from_iter(split_url(url).is_none().then(invalid))
+        }
+        (None, service @ Value::Object(_)) => validate_service(service, &at.field("service")),
+        _ => vec![Error::required(at.clone(), ONE_WAY)],
     }
-    let offered = crate::object::items(webhook, versions_field).iter();
-    if choose_review_version(offered.filter_map(Value::as_str)).is_none() {
-        errors.push(Error::invalid(
-            at.field(versions_field),
-            &webhook[versions_field],
-            "must include at least one of v1, v1beta1",
-        ));
+}
+
+fn validate_service(service: &Value, at: &Path) -> Vec<Error> {
+    let names = ["name", "namespace"].into_iter();
+    let missing = names.filter(|name| text(service, name).is_empty());
+    let mut errors = Vec::from_iter(missing.map(|name| Error::required(at.field(name), "")));
+    if !matches!(service["port"].as_u64(), Some(1..=65535)) {
+        let detail = "must be between 1 and 65535, inclusive";
+        errors.push(Error::invalid(at.field("port"), &service["port"], detail));
+    }
+    let mut segments = text(service, "path").split_terminator('/');
+    let is_name = |segment| NameRule::DnsSubdomain.check(segment).is_empty();
+    if !(segments.next().is_none_or(str::is_empty) && segments.all(is_name)) {
+        let detail = "must be DNS names, each after a '/'";
+        errors.push(Error::invalid(at.field("path"), &service["path"], detail));
+    }
+    errors
+}
+
+pub(crate) fn validate_review_versions(versions: &[Value], at: &Path) -> Vec<Error> {
+    let detail = "must include at least one of v1, v1beta1";
+    if versions.is_empty() {
+        return vec![Error::required(at.clone(), detail)];
+    }
+    let mut errors = Vec::new();
+    let mut seen = HashSet::new();
+    for (index, version) in versions.iter().enumerate() {
+        let mut faults = NameRule::Dns1035Label.check(version.as_str().unwrap_or_default());
+        faults.extend((!seen.insert(version)).then(|| "duplicate version".to_owned()));
+        errors.extend(
+            faults
+                .into_iter()
+                .map(|fault| Error::invalid(at.index(index), version, fault)),
+        );
+    }
+    if choose_review_version(versions.iter().filter_map(Value::as_str)).is_none() {
+        errors.push(Error::invalid(at.clone(), &versions.into(), detail));
     }
     errors
 }

@@ -8,13 +8,13 @@ mod commit;
 mod create;
 mod decode;
 pub(crate) mod delete;
+mod fields;
 mod prepare;
 pub(crate) mod scale;
 mod update;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use machinery::managed::{self, Scope, Writer};
 use machinery::schema::Schema;
 use serde_json::Value;
 
@@ -22,7 +22,6 @@ pub(crate) use update::Update;
 
 use crate::api::Api;
 use crate::kind::{Kind, Resource};
-use crate::object;
 use crate::record::Record;
 use crate::status::{Result, Status};
 use crate::webhook::admission::Admission;
@@ -128,31 +127,6 @@ impl Write {
         Ok(Some(Live { record, object }))
     }
 
-    fn writer<'a>(&'a self, time: &'a str) -> Writer<'a> {
-        Writer {
-            manager: &self.manager,
-            api_version: &self.resource.version.api_version,
-            subresource: Some(self.part.name()).filter(|name| !name.is_empty()),
-            time,
-            owns: match self.part {
-                Subresource::Status => Scope::OnlyStatus,
-                _ if self.resource.version.has_status => Scope::AllButStatus,
-                _ => Scope::Everything,
-            },
-        }
-    }
-
-    async fn track_fields(&self, old: Option<&Value>, new: &mut Value) -> Result<()> {
-        self.track(old, new)
-    }
-
-    fn track(&self, old: Option<&Value>, new: &mut Value) -> Result<()> {
-        if self.origin != Origin::Installer {
-            managed::track_update(self.schema()?, old, new, &self.writer(&object::now()));
-        }
-        Ok(())
-    }
-
     /// The rest of an attempt, once fields are tracked. `None` if it lost the swap.
     async fn admit(&self, live: Option<&Live>, mut new: Value) -> Result<Option<Record>> {
         self.mutate(live.map(|live| &live.object), &mut new).await?;
@@ -162,7 +136,7 @@ impl Write {
     async fn mutate(&self, old: Option<&Value>, new: &mut Value) -> Result<()> {
         if self.admission(old).mutate(Some(new)).await? {
             self.identify(new)?;
-            let conformed = self.conform(self.schema()?, new);
+            let conformed = self.conform(self.schema()?, new, decode::Source::Server);
             conformed.map_err(Status::internal)?;
             self.settle(new)?;
         }

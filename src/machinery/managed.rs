@@ -1,7 +1,4 @@
 //! Who owns which field: `metadata.managedFields` and server-side apply.
-//!
-//! Entries recorded under another `apiVersion` are read as if they were in the object's version.
-//! Their paths that exist in both versions change hands as usual, and the rest stay as they are.
 
 mod compare;
 mod config;
@@ -14,15 +11,15 @@ mod set;
 mod shape;
 #[cfg(test)]
 mod tests;
+mod versions;
 
 use serde_json::{Map, Value};
 
-use crate::schema::Schema;
-use compare::Changes;
 pub use conflict::Conflict;
 use entries::{Entries, Entry, Operation, Owner};
 use set::{Element, FieldSet};
 use shape::Shape;
+pub use versions::Versions;
 
 /// Who writes, through what, and when.
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +37,8 @@ pub struct Writer<'a> {
 pub enum Scope {
     Everything,
     AllButStatus,
+    /// Of a custom resource's `/status`, which claims the metadata that it is sent but ignores.
+    AllButSpec,
     OnlyStatus,
 }
 
@@ -47,16 +46,26 @@ pub enum Scope {
 pub enum ApplyError {
     #[error("{}", conflict::summary(.0))]
     Conflicts(Vec<Conflict>),
-    /// The configuration does not fit the schema, or holds what it may not.
+    /// The configuration holds what it may not.
     #[error("{0}")]
     Invalid(String),
+    /// The configuration does not fit the schema.
+    #[error("failed to create typed patch object: {0}")]
+    Mistyped(String),
+    #[error("{0}")]
+    Conversion(String),
 }
 
 /// Records a create, a replacement or a patch other than apply in `new`'s `managedFields`.
 ///
 /// Entries that the client wrote take the place of the live ones, unless they are malformed or
 /// came through a subresource. `[{}]` clears them, and none are kept again until the next apply.
-pub fn track_update(schema: &Schema, live: Option<&Value>, new: &mut Value, writer: &Writer<'_>) {
+pub async fn track_update(
+    versions: &impl Versions,
+    live: Option<&Value>,
+    new: &mut Value,
+    writer: &Writer<'_>,
+) {
     let written = entries::take(new).filter(|_| writer.subresource.is_none());
     let mut entries = match written {
         Some(written) if entries::is_reset(&written) => Entries::default(),
@@ -65,53 +74,58 @@ pub fn track_update(schema: &Schema, live: Option<&Value>, new: &mut Value, writ
             .filter(|entries| !entries.is_empty())
             .unwrap_or_else(|| Entries::of(live)),
     };
-    // A live object without metadata is the blank from which a create starts.
-    if live.is_none_or(|live| live.get("metadata").is_none()) || !entries.is_empty() {
-        entries.fit_to(schema, writer.api_version);
-        record_update(schema, live, new, writer, &mut entries);
+    // A built-in kind is created from its zero value, which has no metadata.
+    let is_new = live.is_none_or(|live| live.get("metadata").is_none());
+    if is_new || !entries.is_empty() {
+        entries.fit_to(versions);
+        record_update(versions, live, new, writer, &mut entries).await;
         entries.store(new);
     }
 }
 
 /// Merges `config` into `live`, removes what the writer no longer applies, and records ownership.
 ///
-/// Prune the result: a map or list that lost its last member is left as null.
-pub fn apply(
-    schema: &Schema,
+/// A map or list that lost its last member is left as null.
+pub async fn apply(
+    versions: &impl Versions,
     live: Option<&Value>,
     config: &Value,
     writer: &Writer<'_>,
     force: bool,
 ) -> Result<Value, ApplyError> {
-    config::check(schema, config).map_err(ApplyError::Invalid)?;
+    let schema = versions.schema(writer.api_version);
+    let schema = schema.ok_or_else(|| ApplyError::Conversion("no such version".to_owned()))?;
+    config::check(schema, config)?;
     let shape = Shape::of(schema);
     let mut entries = Entries::of(live);
     let mut live = live.cloned().unwrap_or_else(|| Map::new().into());
     entries::take(&mut live);
-    entries.fit_to(schema, writer.api_version);
     if entries.is_empty() {
         let earlier = Writer {
             manager: "before-first-apply",
             ..*writer
         };
-        record_update(schema, None, &live, &earlier, &mut entries);
+        record_update(versions, None, &live, &earlier, &mut entries).await;
     }
+    entries.fit_to(versions);
 
     let owner = Owner::new(writer, Operation::Apply);
     let previous = entries.remove(&owner);
     let mut fields = writer.owns.restrict(shape.fields(config));
     let mut merged = merge::merge(shape, Some(&live), config);
     if let Some(previous) = &previous {
-        let mut owned = entries.all_fields();
-        owned.add(&fields);
-        merged = release::release(shape, merged, &previous.fields, &owned);
+        let mut owned = entries.fields_by_version();
+        let own = owned.entry(writer.api_version.to_owned()).or_default();
+        own.add(&fields);
+        merged = release::release(versions, merged, previous, &owned).await?;
+        merged = versions::convert(versions, merged, writer.api_version).await?;
     }
 
-    let changes = Changes::between(shape, Some(&live), &merged).within(writer.owns);
+    let mut changes = versions::changes_at_home(versions, Some(&live), &merged, writer);
+    versions::add_changes_abroad(versions, &entries, Some(&live), &merged, &mut changes).await?;
     if !force {
-        let mut contested = changes.written.clone();
-        contested.subtract(&last_applied::inherited(shape, &live, writer));
-        let conflicts = entries.conflicts(&contested);
+        let inherited = last_applied::inherited(shape, &live, writer);
+        let conflicts = entries.conflicts(&changes, &inherited);
         if !conflicts.is_empty() {
             return Err(ApplyError::Conflicts(conflicts));
         }
@@ -159,16 +173,21 @@ pub fn equal_ignoring_times(a: &Value, b: &Value) -> bool {
         && covers(theirs, ours)
 }
 
-fn record_update(
-    schema: &Schema,
+async fn record_update(
+    versions: &impl Versions,
     live: Option<&Value>,
     new: &Value,
     writer: &Writer<'_>,
     entries: &mut Entries,
 ) {
-    let changes = Changes::between(Shape::of(schema), live, new).within(writer.owns);
+    let mut changes = versions::changes_at_home(versions, live, new, writer);
+    // An update needs no converter. Without one, entries of other versions are left as they are.
+    let _ = versions::add_changes_abroad(versions, entries, live, new, &mut changes).await;
     entries.disown(&changes);
-    let mut fields = changes.written;
+    let mut fields = changes
+        .remove(writer.api_version)
+        .unwrap_or_default()
+        .written;
     strip_identity(&mut fields);
     if !fields.is_empty() {
         let owner = Owner::new(writer, Operation::Update);
@@ -208,11 +227,12 @@ fn strip_identity(fields: &mut FieldSet) {
 
 impl Scope {
     fn restrict(self, mut fields: FieldSet) -> FieldSet {
-        let status = Element::field("status");
+        let [spec, status] = ["spec", "status"].map(Element::field);
         fields.member = false;
         fields.retain(|element| match self {
             Self::Everything => true,
             Self::AllButStatus => *element != status,
+            Self::AllButSpec => *element != spec,
             Self::OnlyStatus => *element == status,
         });
         fields

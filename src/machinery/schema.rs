@@ -1,9 +1,10 @@
 //! Structural schemas: one typed tree that pruning, defaults, validation, apply, strategic merge
 //! and the protobuf decoder all walk.
 
-mod cel_value;
+mod cel;
 mod check;
 mod constraint;
+mod definition;
 mod format;
 mod identity;
 mod metadata;
@@ -23,13 +24,14 @@ use serde_json::Value;
 
 use crate::field;
 use constraint::Constraint;
+pub use definition::{check_definition, unchecked_formats};
 pub(crate) use identity::canonical_json;
 pub(crate) use metadata::MAX_ANNOTATION_BYTES;
 pub use metadata::validate_metadata;
 pub use names::NameRule;
 pub use resource::object_meta;
 use rules::Rule;
-pub use validate::RULES_NOT_CHECKED;
+pub use validate::{Findings, RULES_NOT_CHECKED};
 
 /// A node of an OpenAPI v3 schema, without its prose. Patterns and rules compile on first use.
 #[derive(Debug, Default)]
@@ -54,6 +56,7 @@ pub struct Schema {
     /// `x-protobuf`, as written.
     pub protobuf: Option<Value>,
     role: Role,
+    is_built_in: bool,
     constraints: Vec<Constraint>,
     rules: Vec<Rule>,
     /// Whether this node or one below it has rules.
@@ -108,6 +111,18 @@ impl Schema {
         let mut schema = Self::parse(open_api_v3_schema)?;
         resource::graft(&mut schema)?;
         Ok(schema)
+    }
+
+    /// The same schema, for a kind that kube-apiserver decodes into Go types.
+    pub fn built_in(mut self) -> Self {
+        let mut pending = vec![&mut self];
+        while let Some(node) = pending.pop() {
+            node.is_built_in = true;
+            pending.extend(node.properties.values_mut());
+            pending.extend(node.items.as_deref_mut());
+            pending.extend(node.additional_properties.as_deref_mut());
+        }
+        self
     }
 
     /// The schema of an object's member, whether a declared property or a map entry.

@@ -58,6 +58,7 @@ impl Rules {
             Self::Secret => data::normalize_secret(new),
             Self::Definition => definition::normalize(new),
             Self::Namespace => namespace::label_with_name(new),
+            Self::Webhooks(phase) => configuration::normalize(new, phase),
             _ => {}
         }
     }

@@ -10,6 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Column, Conversion, Kind, LazySchema, Names, ScalePaths, Version};
 use crate::builtins::Rules;
+use crate::discovery::maturity;
 use crate::record::Record;
 use crate::status::Result;
 use crate::webhook::{ClientConfig, DEFAULT_TIMEOUT, Endpoint};
@@ -86,8 +87,16 @@ pub(crate) fn read(record: &Record) -> Result<Kind> {
     let storage = spec.versions.iter().find(|version| version.storage);
     let storage = storage.map_or("", |version| &version.name);
     let storage = super::api_version(&spec.group, storage);
+    let current = spec
+        .versions
+        .iter()
+        .filter(|version| version.served && !version.deprecated);
+    let best = current
+        .map(|version| version.name.clone())
+        .max_by_key(|name| maturity(name));
     let versions = spec.versions.into_iter();
-    let versions = versions.map(|version| version.read(&spec.group, &spec.names, record));
+    let versions =
+        versions.map(|version| version.read(&spec.group, &spec.names, best.as_deref(), record));
     Ok(Kind {
         versions: versions.map(Arc::new).collect(),
         storage,
@@ -113,17 +122,21 @@ pub(crate) fn read(record: &Record) -> Result<Kind> {
 }
 
 impl VersionSpec<'_> {
-    fn read(self, group: &str, names: &Names, record: &Record) -> Version {
+    /// `best` is the most mature version that is not deprecated.
+    fn read(self, group: &str, names: &Names, best: Option<&str>, record: &Record) -> Version {
         let api_version = super::api_version(group, &self.name);
         let selectable = |field: &SelectableField| {
             let path = field.json_path.trim_start_matches('.');
             (path.to_owned(), path.to_owned())
         };
-        let default_warning = || format!("{api_version} {} is deprecated", names.kind);
+        let kind = &names.kind;
+        let better = best.filter(|best| maturity(best) > maturity(&self.name));
+        let advice = better.map_or(String::new(), |best| format!("; use {group}/{best} {kind}"));
+        let default_warning = || format!("{api_version} {kind} is deprecated{advice}");
         Version {
             name: self.name,
             served: self.served,
-            schema: LazySchema::new(record.json.slice_ref(self.schema.source.get().as_bytes())),
+            schema: LazySchema::custom(record.json.slice_ref(self.schema.source.get().as_bytes())),
             has_status: self.subresources.status.is_some(),
             scale: self.subresources.scale,
             columns: self.additional_printer_columns,

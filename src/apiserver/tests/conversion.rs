@@ -85,7 +85,8 @@ async fn a_webhook_converts_reads_and_writes() {
     let failed = api
         .send("POST", OLD_WIDGETS, painted("three", "invisible"))
         .await;
-    failed.refused(500, "InternalError", "cannot see it");
+    let message = failed.expect(500)["message"].to_string();
+    assert!(message.contains("cannot see it"), "{message}");
 }
 
 #[tokio::test]

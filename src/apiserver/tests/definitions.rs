@@ -57,58 +57,6 @@ async fn a_new_schema_applies_to_what_is_stored() {
 }
 
 #[tokio::test]
-async fn unsound_definitions_are_refused() {
-    let api = Fixture::on(Store::in_memory()).await;
-    let colour = format!("{SPEC_FIELDS}/colour");
-    let faults = [
-        (
-            "/metadata/name",
-            json!("other.example.test"),
-            "metadata.name",
-        ),
-        (
-            "/spec/versions/0/storage",
-            json!(false),
-            "exactly one version",
-        ),
-        (
-            "/spec/versions/0/name",
-            json!("v 1"),
-            "spec.versions[0].name",
-        ),
-        (
-            "/spec/versions/0/additionalPrinterColumns/0/jsonPath",
-            json!(".a["),
-            "jsonPath",
-        ),
-        ("/spec/scope", json!("Galactic"), "spec.scope"),
-        (
-            &colour,
-            json!({"type": "string", "pattern": "("}),
-            "pattern",
-        ),
-        (&colour, json!({"type": "string", "default": 7}), "default"),
-        (&colour, json!({"$ref": "elsewhere"}), "$ref"),
-    ];
-    for (pointer, value, words) in faults {
-        let mut definition = widget_definition();
-        *definition.pointer_mut(pointer).unwrap() = value;
-        api.send("POST", DEFINITIONS, definition)
-            .await
-            .refused(422, "Invalid", words);
-    }
-    api.try_get(WIDGETS).await.expect(404);
-
-    let mut rival = widget_definition();
-    rival["metadata"]["name"] = "rivals.example.test".into();
-    rival["spec"]["names"]["plural"] = "rivals".into();
-    api.create(DEFINITIONS, widget_definition()).await;
-    api.send("POST", DEFINITIONS, rival)
-        .await
-        .refused(422, "Invalid", "already in use");
-}
-
-#[tokio::test]
 async fn a_deleted_definition_takes_its_objects_and_their_dependents() {
     let api = Fixture::new().await;
     let held = json!({"metadata": {"name": "one", "finalizers": ["example.test/hold"]}});

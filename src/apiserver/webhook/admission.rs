@@ -2,18 +2,16 @@
 
 use std::sync::Arc;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use futures::future::join_all;
-use http::StatusCode;
 use machinery::patch;
 use serde_json::{Value, json};
 
 use super::client::CallError;
 use super::configuration::{Hook, Phase};
+use super::verdict::Verdict;
 use crate::builtins::{NAMESPACES, Rules};
 use crate::kind::Resource;
-use crate::object::{self, text};
+use crate::object;
 use crate::status::{Result, Status};
 use crate::write::{Origin, Subresource, Write};
 
@@ -30,13 +28,18 @@ impl Admission<'_> {
     pub(crate) async fn mutate(&self, mut new: Option<&mut Value>) -> Result<bool> {
         let hooks = self.hooks(Phase::Mutating, new.is_some());
         let mut changes = 0;
-        let mut changes_seen = Vec::new();
+        let mut called = Vec::new();
         for (hook, resource) in &hooks {
-            changes += usize::from(self.mutate_with(hook, resource, new.as_deref_mut()).await?);
-            changes_seen.push(changes);
+            if self.selects(hook, new.as_deref()).await? {
+                changes += usize::from(self.mutate_with(hook, resource, new.as_deref_mut()).await?);
+                called.push((hook, resource, changes));
+            }
         }
-        for ((hook, resource), seen) in hooks.iter().zip(changes_seen) {
-            if hook.wants_reinvocation && seen < changes {
+        for (hook, resource, seen) in called {
+            if hook.wants_reinvocation
+                && seen < changes
+                && self.selects(hook, new.as_deref()).await?
+            {
                 changes += usize::from(self.mutate_with(hook, resource, new.as_deref_mut()).await?);
             }
         }
@@ -115,18 +118,14 @@ impl Admission<'_> {
         resource: &Resource,
         new: Option<&mut Value>,
     ) -> Result<bool> {
-        if !self.selects(hook, new.as_deref()).await? {
-            return Ok(false);
-        }
         let mut shown = self.show(new.as_deref(), resource).await?;
-        let response = self.call(hook, resource, shown.clone()).await?;
+        let operations = self.call(hook, resource, shown.clone()).await?;
         let unusable = |why: String| {
             Status::internal(format!(
                 "webhook {:?} sent an unusable patch: {why}",
                 hook.name
             ))
         };
-        let operations = read_patch(&response).map_err(unusable)?;
         if object::is_empty(&operations) {
             return Ok(false);
         }
@@ -134,6 +133,14 @@ impl Admission<'_> {
         patch::json(&mut shown, &operations).map_err(|error| unusable(error.to_string()))?;
         self.convert(&mut shown, &self.write.resource).await?;
         let changed = *new != shown;
+        if self.write.part != Subresource::Scale {
+            self.write
+                .resource
+                .version
+                .schema
+                .get()?
+                .apply_defaults(&mut shown);
+        }
         *new = shown;
         Ok(changed)
     }
@@ -156,7 +163,7 @@ impl Admission<'_> {
             .await
     }
 
-    /// The response of a hook that allows the write, or null after a failure that may be ignored.
+    /// Succeeds if the hook allows the write or its failure may be ignored, with its patch or null.
     async fn call(&self, hook: &Hook, resource: &Resource, new: Value) -> Result<Value> {
         let mut request = self.describe(resource, !new.is_null());
         object::set(&mut request, "object", new);
@@ -172,8 +179,9 @@ impl Admission<'_> {
             "AdmissionReview",
             request,
         );
-        let response = match review.await {
-            Ok(response) => response,
+        let read = |response| Verdict::read(hook, &response);
+        let verdict = match review.await.and_then(read) {
+            Ok(verdict) => verdict,
             Err(CallError::Stopping) => return Err(Status::unavailable()),
             Err(_) if hook.ignores_failures => return Ok(Value::Null),
             Err(error) => {
@@ -181,16 +189,10 @@ impl Admission<'_> {
                 return Err(Status::internal(message));
             }
         };
-        for warning in object::items(&response, "warnings") {
-            self.write
-                .warnings
-                .add(warning.as_str().unwrap_or_default());
+        for warning in &verdict.warnings {
+            self.write.warnings.add(warning);
         }
-        if response["allowed"] == true {
-            Ok(response)
-        } else {
-            Err(denial(hook, &response["status"]))
-        }
+        verdict.outcome
     }
 
     fn describe(&self, shown: &Resource, has_new: bool) -> Value {
@@ -205,13 +207,20 @@ impl Admission<'_> {
         };
         let (operation, options_kind) = self.operation(has_new);
         let mut options = self.options.clone();
+        if let Value::Object(fields) = &mut options {
+            fields.retain(|_, value| !value.is_null());
+        }
         object::set(&mut options, "apiVersion", "meta.k8s.io/v1");
         object::set(&mut options, "kind", options_kind);
         if write.dry_run {
             object::set(&mut options, "dryRun", ["All"]);
         }
         let groups = ["system:masters", "system:authenticated"];
-        json!({
+        let namespace = match write.resource.kind.rules {
+            Rules::Namespace => Some(&write.name),
+            _ => write.namespace.as_ref(),
+        };
+        let mut request = json!({
             "operation": operation,
             "kind": kind_of(shown),
             "resource": resource_of(shown),
@@ -219,33 +228,15 @@ impl Admission<'_> {
             "requestKind": kind_of(&write.resource),
             "requestResource": resource_of(&write.resource),
             "requestSubResource": write.part.name(),
-            "namespace": write.namespace.as_deref().unwrap_or_default(),
+            "namespace": namespace,
             "name": write.name,
             "userInfo": {"username": crate::ADMINISTRATOR, "groups": groups},
             "dryRun": write.dry_run,
             "options": options,
-        })
+        });
+        if let Value::Object(fields) = &mut request {
+            fields.retain(|_, value| !object::is_empty(value));
+        }
+        request
     }
-}
-
-fn read_patch(response: &Value) -> Result<Value, String> {
-    let patch = BASE64_STANDARD.decode(text(response, "patch"));
-    match patch.map_err(|error| error.to_string())?.as_slice() {
-        [] => Ok(Value::Null),
-        patch => serde_json::from_slice(patch).map_err(|error| error.to_string()),
-    }
-}
-
-fn denial(hook: &Hook, status: &Value) -> Status {
-    let code = status["code"].as_u64().filter(|code| *code >= 400);
-    let code = code.and_then(|code| StatusCode::from_u16(code.try_into().ok()?).ok());
-    let reason = text(status, "reason");
-    let explanation = match (text(status, "message"), reason) {
-        ("", "") => " without explanation".to_owned(),
-        ("", why) | (why, _) => format!(": {why}"),
-    };
-    let name = &hook.name;
-    let message = format!("admission webhook {name:?} denied the request{explanation}");
-    Status::new(code.unwrap_or(StatusCode::BAD_REQUEST), reason, message)
-        .with_details(status["details"].clone())
 }

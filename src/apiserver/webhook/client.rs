@@ -54,6 +54,8 @@ pub(crate) enum CallError {
     Refused(StatusCode),
     #[error("its answer is not a review of this request")]
     Unrelated,
+    #[error("its answer is invalid: {0}")]
+    Invalid(&'static str),
     #[error("it did not answer within {0} s")]
     Timeout(u64),
     #[error("the server is shutting down")]
@@ -97,10 +99,13 @@ impl Client {
         let answer = tokio::time::timeout(endpoint.timeout, self.post(endpoint, body.into()))
             .await
             .map_err(|_| CallError::Timeout(endpoint.timeout.as_secs()))??;
-        let mut answer = serde_json::from_slice(&answer).map_err(|_| CallError::Unrelated)?;
+        let mut answer: Value =
+            serde_json::from_slice(&answer).map_err(|_| CallError::Unrelated)?;
         let response = object::remove(&mut answer, "response").ok_or(CallError::Unrelated)?;
-        // Only v1 obliges a webhook to echo the uid.
-        if endpoint.review_version == "v1" && response["uid"] != uid {
+        // Only v1 obliges a webhook to echo the uid and the type.
+        let is_echoed =
+            response["uid"] == uid && answer["apiVersion"] == api_version && answer["kind"] == kind;
+        if !response.is_object() || (endpoint.review_version == "v1" && !is_echoed) {
             return Err(CallError::Unrelated);
         }
         Ok(response)

@@ -1,12 +1,15 @@
 //! The admission webhooks that a configuration lists, and which requests each one wants.
 
+mod validate;
+
 use std::sync::Arc;
 use std::time::Duration;
 
-use machinery::field::{Error, Path};
 use machinery::selector::LabelSelector;
 use serde::Deserialize;
 use serde_json::Value;
+
+pub(crate) use validate::validate;
 
 use super::{ClientConfig, Endpoint};
 use crate::kind::Resource;
@@ -84,27 +87,18 @@ pub(crate) fn read(record: &Record, phase: Phase) -> Result<Vec<Arc<Hook>>> {
     webhooks.into_iter().map(read_hook).collect()
 }
 
-/// What the configuration's schema cannot say.
-pub(crate) fn validate(configuration: &Value) -> Vec<Error> {
-    let mut errors = Vec::new();
-    for (index, webhook) in object::items(configuration, "webhooks").iter().enumerate() {
-        let at = Path::from("webhooks").index(index);
-        errors.extend(super::validate(webhook, "admissionReviewVersions", &at));
-        for name in ["namespaceSelector", "objectSelector"] {
-            if let Err(why) = LabelSelector::from_object(&webhook[name]) {
-                errors.push(Error::invalid(
-                    at.field(name),
-                    &webhook[name],
-                    why.to_string(),
-                ));
-            }
-        }
-        if !object::items(webhook, "matchConditions").is_empty() {
-            let detail = "is not supported by this server";
-            errors.push(Error::forbidden(at.field("matchConditions"), detail));
+/// The two kinds of configuration share a schema, but only one has this field.
+pub(crate) fn normalize(configuration: &mut Value, phase: Phase) {
+    const POLICY: &str = "reinvocationPolicy";
+    let webhooks = configuration
+        .get_mut("webhooks")
+        .and_then(Value::as_array_mut);
+    for webhook in webhooks.into_iter().flatten() {
+        match phase {
+            Phase::Mutating => object::set_if_absent(webhook, POLICY, "Never"),
+            Phase::Validating => drop(object::remove(webhook, POLICY)),
         }
     }
-    errors
 }
 
 impl Hook {

@@ -17,12 +17,14 @@ use crate::status::{Result, Status};
 pub(super) enum Source {
     Body,
     Patch,
+    /// Merged by an apply, or mutated by a webhook. A custom object keeps its nulls.
+    Server,
 }
 
 impl Source {
     fn refuse(self, why: &str) -> Status {
         match self {
-            Self::Body => Status::bad_request(why),
+            Self::Body | Self::Server => Status::bad_request(why),
             Self::Patch => {
                 let error = Error::new(ErrorKind::Invalid, "patch", why);
                 Status {
@@ -37,7 +39,7 @@ impl Source {
 impl Write {
     /// Checks types, drops unknown fields, and objects to those as the client asked.
     pub(super) fn decode(&self, schema: &Schema, new: &mut Value, source: Source) -> Result<()> {
-        let unknown = self.conform(schema, new);
+        let unknown = self.conform(schema, new, source);
         let unknown = unknown.map_err(|why| source.refuse(&why))?;
         let repeated = self.repeated_keys.iter();
         let mut faults = Vec::from_iter(repeated.map(|path| format!("duplicate field {path:?}")));
@@ -57,7 +59,12 @@ impl Write {
     }
 
     /// Gives the paths of the fields that it dropped.
-    pub(super) fn conform(&self, schema: &Schema, new: &mut Value) -> Result<Vec<String>, String> {
+    pub(super) fn conform(
+        &self,
+        schema: &Schema,
+        new: &mut Value,
+        source: Source,
+    ) -> Result<Vec<String>, String> {
         if !new.is_object() {
             return Err("the object must be a map".to_owned());
         }
@@ -73,7 +80,10 @@ impl Write {
             Ok(())
         };
         typing.map_err(|error| error.to_string())?;
-        let unknown = schema.prune(new);
+        let unknown = match source {
+            Source::Server if self.is_custom() => schema.prune_unknown(new),
+            _ => schema.prune(new),
+        };
         Option::<Metadata>::deserialize(&new["metadata"])
             .map_err(|error| format!("metadata is malformed: {error}"))?;
         Ok(unknown.iter().map(ToString::to_string).collect())

@@ -63,10 +63,13 @@ impl Write {
         }
 
         errors.extend(schema::validate_metadata(new, kind.name_rule));
-        let metadata_errors = errors.len();
-        errors.extend(self.schema()?.validate(new, old));
-        if errors.len() == metadata_errors {
-            errors.extend(kind.rules.validate(self, old, new));
+        let mut findings = self.schema()?.examine(new, old);
+        if findings.errors.is_empty() {
+            findings.errors = kind.rules.validate(self, old, new);
+        }
+        errors.append(&mut findings.errors);
+        for excused in findings.excused {
+            self.warnings.add(&excused.to_string());
         }
         Status::check(kind, &self.name, &errors)?;
         for warning in kind.rules.warnings(self, old, new) {

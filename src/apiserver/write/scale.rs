@@ -98,11 +98,11 @@ impl Write {
             let mut config = json!({});
             self.identify(&mut config)?;
             object::set(&mut config, path, replicas);
-            self.merge_applied(old, &config, *force)?
+            self.apply_fields(old, &config, *force).await?
         } else {
             let mut new = live.object.clone();
             object::set(&mut new, path, replicas);
-            self.track(old, &mut new)?;
+            self.track_fields(old, &mut new).await?;
             new
         };
         self.schema()?.prune(&mut new);

@@ -1,16 +1,14 @@
 //! Replacing, patching and applying.
 
-use http::StatusCode;
 use machinery::field::Error;
-use machinery::managed::{self, ApplyError, Conflict};
 use machinery::patch;
 use machinery::schema::Schema;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::decode::Source;
 use super::prepare::names_revision;
 use super::{Live, Origin, Subresource, Write};
-use crate::object::{self, RESOURCE_VERSION, text};
+use crate::object::{RESOURCE_VERSION, text};
 use crate::record::Record;
 use crate::status::{Result, Status};
 
@@ -172,43 +170,8 @@ impl Write {
             }
         }
         let mut new = self.apply_fields(old, &config, force).await?;
-        self.decode(self.schema()?, &mut new, Source::Body)?;
+        self.decode(self.schema()?, &mut new, Source::Server)?;
         self.settle(&mut new)?;
         self.admit(live, new).await
     }
-
-    pub(super) async fn apply_fields(
-        &self,
-        old: Option<&Value>,
-        config: &Value,
-        force: bool,
-    ) -> Result<Value> {
-        self.merge_applied(old, config, force)
-    }
-
-    pub(super) fn merge_applied(
-        &self,
-        old: Option<&Value>,
-        config: &Value,
-        force: bool,
-    ) -> Result<Value> {
-        let time = object::now();
-        let merged = managed::apply(self.schema()?, old, config, &self.writer(&time), force);
-        merged.map_err(|error| match &error {
-            ApplyError::Conflicts(conflicts) => {
-                let causes: Vec<Value> = conflicts.iter().map(cause).collect();
-                Status::new(StatusCode::CONFLICT, "Conflict", &error)
-                    .with_details(json!({"causes": causes}))
-            }
-            ApplyError::Invalid(why) => Status::bad_request(why),
-        })
-    }
-}
-
-fn cause(conflict: &Conflict) -> Value {
-    json!({
-        "reason": "FieldManagerConflict",
-        "message": conflict.message(),
-        "field": conflict.path,
-    })
 }

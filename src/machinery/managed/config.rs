@@ -3,20 +3,17 @@
 
 use serde_json::Value;
 
+use super::ApplyError;
 use super::shape::Shape;
 use crate::schema::{ListType, Schema, Type, type_name};
 
-pub(super) fn check(schema: &Schema, config: &Value) -> Result<(), String> {
-    if !config.is_object() {
-        return Err("an applied configuration must be an object".to_owned());
-    }
+pub(super) fn check(schema: &Schema, config: &Value) -> Result<(), ApplyError> {
     if !config["metadata"]["managedFields"].is_null() {
-        return Err("metadata.managedFields must be nil".to_owned());
+        let why = "metadata.managedFields must be nil";
+        return Err(ApplyError::Invalid(why.to_owned()));
     }
-    check_node(schema, config, false).map_err(|fault| {
-        let Fault { path, problem } = fault;
-        format!("failed to create typed patch object: {path}: {problem}")
-    })
+    check_node(schema, config, false)
+        .map_err(|Fault { path, problem }| ApplyError::Mistyped(format!("{path}: {problem}")))
 }
 
 struct Fault {
@@ -64,6 +61,11 @@ fn check_node(schema: &Schema, value: &Value, open: bool) -> Result<(), Fault> {
     }
     if let (Some(items), Some(list)) = (&schema.items, value.as_array()) {
         for (index, item) in list.iter().enumerate() {
+            let is_scalar = !item.is_object() && !item.is_array();
+            if schema.list_type == ListType::Set && !is_scalar {
+                let problem = format!("element {index} of a set is not a scalar");
+                return Err(Fault::new(problem));
+            }
             if schema.list_type != ListType::Atomic && schema.identity(item).is_none() {
                 let problem = format!("element {index} of an associative list has no key");
                 return Err(Fault::new(problem));

@@ -5,12 +5,11 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use super::Writer;
 use super::compare::Changes;
 use super::conflict::Conflict;
 use super::set::FieldSet;
 use super::shape::Shape;
-use crate::schema::Schema;
+use super::{Versions, Writer};
 
 const FIELD: &str = "managedFields";
 const MAX_UPDATERS: usize = 10;
@@ -112,37 +111,57 @@ impl Entries {
         self.0.remove(owner)
     }
 
-    pub(super) fn all_fields(&self) -> FieldSet {
-        let mut all = FieldSet::default();
+    pub(super) fn versions(&self) -> Vec<&str> {
+        self.0.values().map(|entry| &*entry.api_version).collect()
+    }
+
+    /// All that anyone owns, by the version in which it is named.
+    pub(super) fn fields_by_version(&self) -> BTreeMap<String, FieldSet> {
+        let mut all = BTreeMap::<_, FieldSet>::new();
         for entry in self.0.values() {
-            all.add(&entry.fields);
+            let fields = all.entry(entry.api_version.clone()).or_default();
+            fields.add(&entry.fields);
         }
         all
     }
 
-    /// Follows changes to the schema since the entries of this version were written.
-    pub(super) fn fit_to(&mut self, schema: &Schema, api_version: &str) {
-        for entry in self.0.values_mut() {
-            if entry.api_version == api_version {
-                entry.fields = Shape::of(schema).fit(&entry.fields);
-            }
-        }
+    /// Follows changes to the schemas since the entries were written. Those of a version that is
+    /// gone are dropped.
+    pub(super) fn fit_to(&mut self, versions: &impl Versions) {
+        self.0.retain(|_, entry| {
+            let Some(schema) = versions.schema(&entry.api_version) else {
+                return false;
+            };
+            entry.fields = Shape::of(schema).fit(&entry.fields);
+            true
+        });
     }
 
-    pub(super) fn conflicts(&self, written: &FieldSet) -> Vec<Conflict> {
+    /// `excused` holds fields that may be taken without a conflict.
+    pub(super) fn conflicts(
+        &self,
+        changes: &BTreeMap<String, Changes>,
+        excused: &FieldSet,
+    ) -> Vec<Conflict> {
         let mut conflicts = Vec::new();
         for (owner, entry) in &self.0 {
-            let paths = entry.fields.intersection(written).describe();
-            conflicts.extend(paths.into_iter().map(|path| Conflict::new(owner, path)));
+            if let Some(changes) = changes.get(&entry.api_version) {
+                let mut contested = entry.fields.intersection(&changes.written);
+                contested.subtract(excused);
+                let paths = contested.describe().into_iter();
+                conflicts.extend(paths.map(|path| Conflict::new(owner, path)));
+            }
         }
         conflicts
     }
 
     /// Takes the changed fields from all their owners.
-    pub(super) fn disown(&mut self, changes: &Changes) {
+    pub(super) fn disown(&mut self, changes: &BTreeMap<String, Changes>) {
         self.0.retain(|_, entry| {
-            entry.fields.subtract(&changes.written);
-            entry.fields.subtract(&changes.removed);
+            if let Some(changes) = changes.get(&entry.api_version) {
+                entry.fields.subtract(&changes.written);
+                entry.fields.subtract(&changes.removed);
+            }
             !entry.fields.is_empty()
         });
     }

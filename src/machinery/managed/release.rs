@@ -1,30 +1,56 @@
 //! Removes what a manager applied before and applies no more.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Map, Value};
 
+use super::entries::Entry;
 use super::set::{Element, FieldSet};
 use super::shape::Shape;
+use super::versions::{convert, shape};
+use super::{ApplyError, Versions};
 
-/// `owned` is what anyone owns now, the applying manager included.
-pub(super) fn release(shape: Shape<'_>, merged: Value, last: &FieldSet, owned: &FieldSet) -> Value {
-    let last = shape.with_parents(last);
-    let paths = |value: &Value| shape.with_parents(&shape.fields(value));
-    let everything = paths(&merged);
-    let lost_by_removing = |doomed: &FieldSet| {
-        let mut lost = everything.clone();
-        lost.subtract(&paths(&without(shape, &merged, doomed)));
-        lost
-    };
+/// `owned` is what anyone owns now, the applying manager included, by version. The result is in
+/// the version of `last`.
+pub(super) async fn release(
+    versions: &impl Versions,
+    merged: Value,
+    last: &Entry,
+    owned: &BTreeMap<String, FieldSet>,
+) -> Result<Value, ApplyError> {
+    let home = last.api_version.as_str();
+    let home_shape = shape(versions, home);
+    let applied = home_shape.with_parents(&last.fields);
+    let merged = convert(versions, merged, home).await?;
+    let mut pruned = without(home_shape, &merged, &applied);
 
-    let mut unclaimed = lost_by_removing(&last);
-    unclaimed.subtract(&shape.with_parents(owned));
-    if unclaimed.is_empty() {
-        return merged;
+    // What someone still owns comes back, in the version in which it is named.
+    let (at_home, abroad): (Vec<_>, Vec<_>) = owned.iter().partition(|(name, _)| *name == home);
+    for (api_version, fields) in at_home.into_iter().chain(abroad) {
+        let shape = shape(versions, api_version);
+        let whole = convert(versions, merged.clone(), api_version).await?;
+        let mut unclaimed = lost(
+            shape,
+            &whole,
+            &convert(versions, pruned, api_version).await?,
+        );
+        unclaimed.subtract(&shape.with_parents(fields));
+        if unclaimed.is_empty() {
+            return Ok(merged);
+        }
+        pruned = without(shape, &whole, &unclaimed);
     }
-    // A second round finds the parents that are left with nothing. What the manager never had,
-    // such as a default, goes only together with its parent.
-    let doomed = lost_by_removing(&unclaimed).intersection(&last);
-    without(shape, &merged, &doomed)
+    // This also finds the parents that are left with nothing. What the manager never had, such as
+    // a default, goes only together with its parent.
+    let doomed = lost(home_shape, &merged, &convert(versions, pruned, home).await?);
+    Ok(without(home_shape, &merged, &doomed.intersection(&applied)))
+}
+
+fn lost(shape: Shape<'_>, whole: &Value, remainder: &Value) -> FieldSet {
+    let paths = |value: &Value| shape.with_parents(&shape.fields(value));
+    let mut lost = paths(whole);
+    lost.subtract(&paths(remainder));
+    lost
 }
 
 /// A map or list that has nothing left becomes null.

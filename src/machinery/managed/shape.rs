@@ -11,6 +11,12 @@ use crate::schema::{ListType, Schema, canonical_json};
 #[derive(Clone, Copy)]
 pub(super) struct Shape<'a>(Option<&'a Schema>);
 
+impl<'a> From<Option<&'a Schema>> for Shape<'a> {
+    fn from(schema: Option<&'a Schema>) -> Self {
+        Self(schema)
+    }
+}
+
 /// The parts of a value. Only a list with duplicates has several under one element.
 pub(super) type Parts<'v> = BTreeMap<Element, Vec<&'v Value>>;
 

@@ -1,8 +1,12 @@
 mod properties;
 
+use std::pin::pin;
+use std::task::{Context, Poll, Waker};
+
 use serde_json::{Value, json};
 
 use super::*;
+use crate::schema::Schema;
 
 const EARLY: &str = "2026-01-01T00:00:00Z";
 const LATE: &str = "2026-01-02T00:00:00Z";
@@ -34,6 +38,38 @@ fn schema() -> Schema {
         }},
     }}))
     .unwrap()
+}
+
+/// A kind with one version.
+impl Versions for Schema {
+    fn schema(&self, api_version: &str) -> Option<&Schema> {
+        (api_version == "example.org/v1").then_some(self)
+    }
+
+    async fn convert(&self, _: Value, api_version: &str) -> Result<Value, String> {
+        panic!("asked for {api_version}")
+    }
+}
+
+fn at_once<T>(work: impl Future<Output = T>) -> T {
+    match pin!(work).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(outcome) => outcome,
+        Poll::Pending => panic!("there is nothing to wait for"),
+    }
+}
+
+fn apply(
+    schema: &Schema,
+    live: Option<&Value>,
+    config: &Value,
+    writer: &Writer<'_>,
+    force: bool,
+) -> Result<Value, ApplyError> {
+    at_once(super::apply(schema, live, config, writer, force))
+}
+
+fn track_update(schema: &Schema, live: Option<&Value>, new: &mut Value, writer: &Writer<'_>) {
+    at_once(super::track_update(schema, live, new, writer));
 }
 
 fn writer(manager: &str) -> Writer<'_> {
@@ -198,19 +234,6 @@ fn a_reset_stops_tracking_until_the_next_apply() {
     assert_eq!(live, object(json!({"a": "2"})));
     let result = applied(Some(&live), "two", json!({"b": "1"}));
     assert_eq!(managers(&result), ["two", "before-first-apply"]);
-}
-
-#[test]
-fn paths_of_another_version_are_kept() {
-    let mut live = applied(None, "old", json!({"a": "1"}));
-    let entry = &mut live["metadata"]["managedFields"][0];
-    entry["apiVersion"] = json!("example.org/v1beta1");
-    entry["fieldsV1"]["f:spec"]["f:args"] = json!({"f:wasAMap": {}});
-    let result = applied(Some(&live), "new", json!({"a": "2", "args": []}));
-    assert_eq!(
-        fields(&result, "old"),
-        &json!({"f:spec": {"f:args": {"f:wasAMap": {}}}})
-    );
 }
 
 #[test]

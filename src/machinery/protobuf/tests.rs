@@ -90,10 +90,8 @@ fn every_kind_decodes_to_the_json_that_go_writes() {
 }
 
 #[test]
-fn the_schemas_are_structural_and_know_every_field() {
+fn the_schemas_know_every_field() {
     for mut sample in Sample::all() {
-        let faults = sample.schema.check();
-        assert!(faults.is_empty(), "{faults:?}");
         let unknown = sample.schema.prune(&mut sample.json);
         assert!(unknown.is_empty(), "{unknown:?}");
     }

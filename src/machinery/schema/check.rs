@@ -1,201 +1,193 @@
-//! What a CRD's schema must satisfy, beyond being readable.
+//! The faults of a schema that show only when its defaults and rules are tried.
 
-use super::constraint::Constraint;
-use super::{ListType, Role, Schema, Type};
-use crate::field::{Error, ErrorKind, Path};
+use std::cmp::Reverse;
+
+use super::cel::{self, Expr};
+use super::rules::Rule;
+use super::{ListType, Schema};
+use crate::field::{Error, Path, Segment};
+
+/// kube-apiserver's limits on the estimated cost of one rule, and of all in a schema.
+const RULE_BUDGET: u64 = 10_000_000;
+const SCHEMA_BUDGET: u64 = 100_000_000;
+/// How many of the dearest rules are named when a schema is over its budget.
+const DEAREST_NAMED: usize = 4;
+
+/// A node, and what the nodes above it mean for its rules.
+struct Node<'s> {
+    schema: &'s Schema,
+    at: Path,
+    /// Whether a value here can be matched with its previous value.
+    is_paired: bool,
+    /// How many such values an object can have, if keywords bound that.
+    occurrences: Option<u64>,
+}
 
 impl Schema {
-    /// Why the schema is not structural, or has a pattern, rule or default that cannot work.
-    /// The paths start at the schema's root. This compiles every pattern and rule.
-    pub fn check(&self) -> Vec<Error> {
-        let mut errors = Vec::new();
-        if let Some(other) = self.value_type.filter(|found| *found != Type::Object) {
-            let found = other.name().into();
-            errors.push(Error::invalid("type", &found, "must be object at the root"));
+    /// The defaults, or else the rules, that cannot work. The paths start at the schema's root.
+    pub(super) fn check(&self) -> Vec<Error> {
+        let mut nodes = vec![Node {
+            schema: self,
+            at: Path::root(),
+            is_paired: true,
+            occurrences: Some(1),
+        }];
+        let mut visited = 0;
+        while let Some(children) = nodes.get(visited).map(Node::children) {
+            nodes.extend(children);
+            visited += 1;
         }
-        self.check_node(&Path::root(), "at the root", true, &mut errors);
+        let mut errors: Vec<Error> = nodes.iter().flat_map(Node::check_default).collect();
+        if errors.is_empty() {
+            let mut costs = Vec::new();
+            for node in &nodes {
+                for (index, rule) in node.schema.rules.iter().enumerate() {
+                    let at = node.at.field("x-kubernetes-validations").index(index);
+                    node.check_rule(rule, &at, &mut errors, &mut costs);
+                }
+            }
+            errors.extend(check_costs(costs));
+        }
         errors
     }
 
-    /// `paired` says that a value here can be matched with its previous value.
-    fn check_node(&self, at: &Path, place: &str, paired: bool, errors: &mut Vec<Error>) {
-        if self.value_type.is_none() && !self.int_or_string && !self.preserve_unknown_fields {
-            let detail = format!("must not be empty {place}");
-            errors.push(Error::required(at.field("type"), detail));
+    /// Follows a path such as `.limits['cpu']` through declared fields and map entries.
+    pub fn locate(&self, mut rest: &str) -> Option<(Path, &Self)> {
+        let (mut path, mut schema) = (Path::root(), self);
+        while !rest.is_empty() {
+            let name;
+            (name, rest) = if let Some(quoted) = rest.strip_prefix("['") {
+                let (name, after) = quoted.split_once("']")?;
+                (name.replace("\\'", "'").replace("\\\\", "\\"), after)
+            } else {
+                let dotted = rest.strip_prefix('.')?;
+                let end = dotted.find(['.', '[', ']']).unwrap_or(dotted.len());
+                (dotted[..end].to_owned(), &dotted[end..])
+            };
+            (schema, path) = match schema.properties.get(&name) {
+                Some(property) => (property, path.field(name)),
+                None => (schema.additional_properties.as_deref()?, path.key(name)),
+            };
         }
-        if self.value_type == Some(Type::Array) && self.items.is_none() {
-            errors.push(Error::required(at.field("items"), "must be specified"));
-        }
-        if self.embedded_resource && self.value_type != Some(Type::Object) {
-            let detail = "must be object if x-kubernetes-embedded-resource is true";
-            errors.push(Error::required(at.field("type"), detail));
-        }
-        self.check_list_type(at, errors);
-        self.check_keywords(self, at, errors);
-        self.check_rules(at, paired, errors);
-        self.check_default(at, errors);
-
-        for (name, property) in &self.properties {
-            let at = at.field("properties").key(name);
-            property.check_node(&at, "for specified object fields", paired, errors);
-        }
-        if let Some(entry) = &self.additional_properties {
-            let at = at.field("additionalProperties");
-            // The labels and annotations of `metadata`, which have field numbers, may have both.
-            if !self.properties.is_empty() && entry.value_type.is_some() && self.protobuf.is_none()
-            {
-                let detail = "additionalProperties and properties are mutual exclusive";
-                errors.push(Error::forbidden(at.clone(), detail));
-            }
-            entry.check_node(&at, "for specified object fields", paired, errors);
-        }
-        if let Some(items) = &self.items {
-            let paired = paired && matches!(self.list_type, ListType::Map(_));
-            items.check_node(
-                &at.field("items"),
-                "for specified array items",
-                paired,
-                errors,
-            );
-        }
+        Some((path, schema))
     }
+}
 
-    fn check_list_type(&self, at: &Path, errors: &mut Vec<Error>) {
-        let invalid = |path, detail: &str| Error::new(ErrorKind::Invalid, path, detail);
-        if self.list_type != ListType::Atomic && self.value_type != Some(Type::Array) {
-            let detail = "must be array if x-kubernetes-list-type is specified";
-            errors.push(invalid(at.field("type"), detail));
-        }
-        // The lists of `metadata` are ours, and merge by their patch strategy too.
-        let Some(items) = self.items.as_ref().filter(|_| !self.patch_merges) else {
-            return;
+impl<'s> Node<'s> {
+    fn children(&self) -> Vec<Self> {
+        let Self { schema, at, .. } = self;
+        let repeated = self.occurrences.zip(schema.max_size());
+        let repeated = repeated.map(|(outer, each)| outer.saturating_mul(each));
+        let child = |schema: &'s Schema, at, occurrences| Self {
+            schema,
+            at,
+            is_paired: self.is_paired,
+            occurrences,
         };
-        let is_divisible = items.list_type != ListType::Atomic
-            || (items.value_type == Some(Type::Object) && !items.atomic_map);
-        if self.list_type == ListType::Set && is_divisible {
-            let detail = "must be atomic as item of a list with x-kubernetes-list-type=set";
-            errors.push(invalid(at.field("items"), detail));
+        let mut children = Vec::new();
+        for (name, property) in &schema.properties {
+            let at = at.field("properties").key(name);
+            children.push(child(property, at, self.occurrences));
         }
-        let ListType::Map(keys) = &self.list_type else {
-            return;
-        };
-        for key in keys {
-            let key_at = at.field("items").field("properties").key(key);
-            errors.push(match items.properties.get(key) {
-                None => invalid(
-                    at.field("x-kubernetes-list-map-keys"),
-                    "entries must all be names of item properties",
-                ),
-                Some(key) if matches!(key.value_type, Some(Type::Object | Type::Array)) => invalid(
-                    key_at.field("type"),
-                    "must be a scalar type if parent array's x-kubernetes-list-type is map",
-                ),
-                Some(property) if property.default.is_none() && !items.required.contains(key) => {
-                    let detail = "this property is in x-kubernetes-list-map-keys, so it must \
-                                  have a default or be a required property";
-                    Error::required(key_at.field("default"), detail)
-                }
-                Some(_) => continue,
+        if let Some(entry) = &schema.additional_properties {
+            children.push(child(entry, at.field("additionalProperties"), repeated));
+        }
+        if let Some(items) = &schema.items {
+            children.push(Self {
+                is_paired: self.is_paired && matches!(schema.list_type, ListType::Map(_)),
+                ..child(items, at.field("items"), repeated)
             });
         }
+        children
     }
 
-    /// `structure` is the node that describes the value: `self`, unless that is in a branch.
-    fn check_keywords(&self, structure: &Schema, at: &Path, errors: &mut Vec<Error>) {
-        for constraint in &self.constraints {
-            if let Constraint::Pattern(pattern) = constraint
-                && let Err(error) = pattern.regex()
-            {
-                let detail = format!("must be a valid regular expression, but isn't: {error}");
-                let source = pattern.source.as_str().into();
-                errors.push(Error::invalid(at.field("pattern"), &source, detail));
-            }
-            if let Some((keyword, branches)) = constraint.branches() {
-                for (index, branch) in branches.iter().enumerate() {
-                    branch.check_branch(structure, &at.field(keyword).index(index), errors);
-                }
-            }
-        }
-    }
-
-    /// A branch of `allOf`, `anyOf`, `oneOf` or `not` may restrict values, but not shape them.
-    fn check_branch(&self, structure: &Schema, at: &Path, errors: &mut Vec<Error>) {
-        let shaping = [
-            (
-                "type",
-                self.value_type.is_some() && !structure.int_or_string,
-            ),
-            ("default", self.default.is_some()),
-            ("nullable", self.nullable),
-            ("additionalProperties", self.additional_properties.is_some()),
-            ("x-kubernetes-embedded-resource", self.role != Role::Plain),
-            ("x-kubernetes-int-or-string", self.int_or_string),
-            ("x-kubernetes-list-type", self.list_type != ListType::Atomic),
-            ("x-kubernetes-map-type", self.atomic_map),
-            (
-                "x-kubernetes-preserve-unknown-fields",
-                self.preserve_unknown_fields,
-            ),
-            ("x-kubernetes-validations", !self.rules.is_empty()),
-        ];
-        for (keyword, _) in shaping.iter().filter(|(_, is_used)| *is_used) {
-            errors.push(Error::forbidden(
-                at.field(*keyword),
-                "must be empty to be structural",
-            ));
-        }
-        self.check_keywords(structure, at, errors);
-        let properties = self.properties.iter().map(|(name, branch)| {
-            (
-                branch,
-                structure.member(name),
-                at.field("properties").key(name),
-            )
-        });
-        let items = self.items.as_deref();
-        let items = items.map(|branch| (branch, structure.items.as_deref(), at.field("items")));
-        for (branch, structure, at) in properties.chain(items) {
-            match structure {
-                Some(structure) => branch.check_branch(structure, &at, errors),
-                None => errors.push(Error::forbidden(
-                    at,
-                    "must also be specified outside the branch",
-                )),
-            }
-        }
-    }
-
-    fn check_rules(&self, at: &Path, paired: bool, errors: &mut Vec<Error>) {
-        for (index, rule) in self.rules.iter().enumerate() {
-            let detail = match rule.compiled() {
-                Err(error) => format!("compilation failed: {error}"),
-                Ok(compiled) if compiled.is_transition && !paired => {
-                    "oldSelf cannot be used on the uncorrelatable portion of the schema".to_owned()
-                }
-                Ok(_) => continue,
-            };
-            let path = at
-                .field("x-kubernetes-validations")
-                .index(index)
-                .field("rule");
-            errors.push(Error::invalid(path, &rule.rule.as_str().into(), detail));
-        }
-    }
-
-    fn check_default(&self, at: &Path, errors: &mut Vec<Error>) {
-        let Some(default) = &self.default else {
-            return;
+    fn check_default(&self) -> Vec<Error> {
+        let Some(default) = &self.schema.default else {
+            return Vec::new();
         };
-        let (at, mut value) = (at.field("default"), default.clone());
-        if !self.prune(&mut value).is_empty() {
-            errors.push(Error::invalid(
-                at.clone(),
-                default,
-                "must not have unknown fields",
-            ));
+        let (at, mut value) = (self.at.field("default"), default.clone());
+        let mut errors = Vec::new();
+        if !self.schema.prune_unknown(&mut value).is_empty() {
+            let detail = "must not have unknown fields";
+            errors.push(Error::invalid(at.clone(), default, detail));
         }
-        self.apply_defaults(&mut value);
-        let faults = self.validate(&value, None).into_iter();
-        errors.extend(faults.map(|error| error.under(&at)));
+        let faults = self.schema.validate(&value, None).into_iter();
+        let faults = faults.filter(|error| error.detail != super::RULES_NOT_CHECKED);
+        errors.extend(faults.map(|mut error| {
+            // kube-apiserver writes `default.[0]`.
+            if let [Segment::Index(_), ..] = error.path.segments() {
+                error.path = Path::root().field(error.path.to_string());
+            }
+            error.under(&at)
+        }));
+        errors
     }
+
+    fn check_rule(
+        &self,
+        rule: &Rule,
+        at: &Path,
+        errors: &mut Vec<Error>,
+        costs: &mut Vec<(u64, Path)>,
+    ) {
+        let mut refuse = |field: &str, value: &str, detail: &str| {
+            errors.push(Error::invalid(at.field(field), &value.into(), detail));
+        };
+        let new = cel::Type::of(self.schema);
+        let old = match rule.optional_old_self {
+            Some(true) => new.clone().optional(),
+            _ => new.clone(),
+        };
+        let estimate = |parsed: Result<&Expr, &String>, wanted| {
+            let variables = vec![("self", new.clone()), ("oldSelf", old.clone())];
+            let expression = parsed.map_err(String::clone);
+            let cost = expression.and_then(|expression| cel::check(expression, variables, wanted));
+            cost.map_err(|why| format!("compilation failed: {why}"))
+        };
+        let cost = estimate(rule.test(), "bool");
+        if rule.optional_old_self.is_some() && !(cost.is_ok() && rule.is_transition()) {
+            let detail = "may not be set if oldSelf is not used in rule";
+            refuse("optionalOldSelf", &rule.rule, detail);
+        }
+        let cost = match cost {
+            Ok(cost) => cost,
+            Err(why) => return refuse("rule", &rule.rule, &why),
+        };
+        let occurrences = self.occurrences;
+        let occurrences = occurrences.unwrap_or_else(|| cel::max_occurrences(self.schema));
+        costs.push((cost.saturating_mul(occurrences), at.field("rule")));
+        let source = rule.message_expression.as_deref().unwrap_or_default();
+        match rule.computed_message().map(|text| estimate(text, "string")) {
+            Some(Ok(cost)) => costs.push((cost, at.field("messageExpression"))),
+            Some(Err(why)) => refuse("messageExpression", source, &why),
+            None => {}
+        }
+        if rule.is_transition() && !self.is_paired {
+            let detail = "oldSelf cannot be used on the uncorrelatable portion of the schema";
+            refuse("rule", &rule.rule, detail);
+        }
+    }
+}
+
+fn check_costs(mut costs: Vec<(u64, Path)>) -> Vec<Error> {
+    let excess = |at: &Path, what: &str| {
+        let detail = format!(
+            "estimated rule cost{what} exceeds budget (try simplifying the rule, or adding maxItems, \
+             maxProperties, and maxLength where arrays, maps, and strings are declared)"
+        );
+        Error::forbidden(at.clone(), detail)
+    };
+    costs.sort_by_key(|(cost, _)| Reverse(*cost));
+    let too_dear = costs.iter().filter(|(cost, _)| *cost > RULE_BUDGET);
+    let mut errors: Vec<Error> = too_dear.map(|(_, at)| excess(at, "")).collect();
+    let total = costs.iter().map(|(cost, _)| *cost);
+    if total.fold(0, u64::saturating_add) > SCHEMA_BUDGET {
+        let dearest = costs.iter().take(DEAREST_NAMED);
+        for (_, at) in dearest.filter(|(cost, _)| *cost >= SCHEMA_BUDGET / 100) {
+            let detail = "contributed to estimated rule cost total exceeding cost limit";
+            errors.push(Error::forbidden(at.clone(), detail));
+        }
+        errors.push(excess(&Path::root(), " total for entire OpenAPIv3 schema"));
+    }
+    errors
 }

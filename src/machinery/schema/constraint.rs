@@ -7,7 +7,7 @@ use serde_json::{Number, Value};
 use super::Schema;
 use super::pattern::Pattern;
 use super::validate::in_body;
-use crate::field::{Error, ErrorKind, Trail};
+use crate::field::{Error, ErrorKind, Path, Trail};
 
 #[derive(Debug)]
 pub(super) enum Constraint {
@@ -63,7 +63,7 @@ fn is_text_fault(error: &Error) -> bool {
 
 impl Constraint {
     /// The schemas that a logical keyword combines.
-    pub(super) fn branches(&self) -> Option<(&'static str, &[Schema])> {
+    fn branches(&self) -> Option<(&'static str, &[Schema])> {
         match self {
             Self::AllOf(branches) => Some(("allOf", branches)),
             Self::AnyOf(branches) => Some(("anyOf", branches)),
@@ -157,7 +157,11 @@ impl Constraint {
                 .unwrap_or_default(),
             _ => Vec::new(),
         };
-        [vec![Error::invalid(at.path(), &"".into(), detail)], causes].concat()
+        [
+            vec![Error::invalid(Path::root(), &"".into(), detail)],
+            causes,
+        ]
+        .concat()
     }
 }
 

@@ -7,8 +7,6 @@ use base64::Engine;
 use base64::engine::general_purpose::{GeneralPurpose, PAD};
 use regex::Regex;
 
-use super::NameRule;
-
 /// Whether a pattern, which is compiled once, is found in the text.
 macro_rules! found {
     ($pattern:expr, $text:expr) => {{
@@ -18,11 +16,19 @@ macro_rules! found {
 }
 
 pub(super) fn accepts(format: &str, text: &str) -> bool {
-    match format.replace('-', "").as_str() {
-        "byte" => decode_bytes(text).is_some(),
+    verdict(format, text).unwrap_or(true)
+}
+
+pub(super) fn is_known(format: &str) -> bool {
+    verdict(format, "").is_some()
+}
+
+fn verdict(format: &str, text: &str) -> Option<bool> {
+    Some(match format.replace('-', "").as_str() {
+        "byte" => !text.is_empty() && !text.contains(['\r', '\n']) && decode_bytes(text).is_some(),
         "date" => is_date(text),
         "datetime" => is_date_time(text),
-        "duration" => is_duration(text),
+        "duration" => is_go_duration(text) || nanoseconds_in_words(text).is_some(),
         "uri" => is_uri(text),
         "email" => is_email(text),
         "hostname" => is_hostname(text),
@@ -42,10 +48,9 @@ pub(super) fn accepts(format: &str, text: &str) -> bool {
         "ssn" => found!("^[0-9]{3}[- ][0-9]{2}[- ][0-9]{4}$", text),
         "hexcolor" => found!("^#?([[:xdigit:]]{3}){1,2}$", text),
         "rgbcolor" => is_rgb_color(text),
-        "k8sshortname" => NameRule::DnsLabel.check(text).is_empty(),
-        "k8slongname" => NameRule::DnsSubdomain.check(text).is_empty(),
-        _ => true,
-    }
+        "password" => true,
+        _ => return None,
+    })
 }
 
 /// Base64 as Go reads it: lines may be wrapped, and the spare bits need not be zero.
@@ -72,14 +77,35 @@ fn is_date_time(text: &str) -> bool {
         .is_some_and(|(date, time)| is_date(date) && found!(TIME, time))
 }
 
-/// Go's notation, or any text with a count of some unit in it, such as `3 days`.
-fn is_duration(text: &str) -> bool {
+pub(super) fn is_go_duration(text: &str) -> bool {
     const GO: &str = r"^[-+]?(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|[uµμm]?s|m|h))+)$";
-    const WORDS: &str = concat!(
-        r"(?i)[0-9] *(([nuµm]?s|m|hr?|d|wk?)([^a-z]|$)",
-        "|nano|micro|milli|sec|min|hour|day|week)"
-    );
-    found!(GO, text) || found!(WORDS, text)
+    found!(GO, text)
+}
+
+/// The sum of the counts of some unit in any text, such as `3 days`.
+pub(super) fn nanoseconds_in_words(text: &str) -> Option<i64> {
+    const SECOND: i64 = 1_000_000_000;
+    /// Abbreviations, the start of the word, and the length.
+    const UNITS: [(&[&str], &str, i64); 8] = [
+        (&["ns"], "nano", 1),
+        (&["us", "µs"], "micro", 1_000),
+        (&["ms"], "milli", 1_000_000),
+        (&["s"], "sec", SECOND),
+        (&["m"], "min", 60 * SECOND),
+        (&["h", "hr"], "hour", 3_600 * SECOND),
+        (&["d"], "day", 86_400 * SECOND),
+        (&["w", "wk"], "week", 604_800 * SECOND),
+    ];
+    static TERM: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new("([0-9]+) *([a-zµ]+)").ok());
+    let text = text.to_lowercase();
+    let terms = TERM.as_ref()?.captures_iter(&text).filter_map(|term| {
+        let (_, [count, unit]) = term.extract();
+        let mut units = UNITS.into_iter();
+        let (.., length) =
+            units.find(|(short, word, _)| short.contains(&unit) || unit.starts_with(word))?;
+        Some(count.parse::<i64>().ok()?.saturating_mul(length))
+    });
+    terms.reduce(i64::saturating_add)
 }
 
 /// What may stand in an HTTP request line: an absolute URI or an absolute path.

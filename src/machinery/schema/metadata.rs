@@ -20,13 +20,28 @@ pub fn validate_metadata(object: &Value, names: NameRule) -> Vec<Error> {
 
 /// An object inside another needs its type, but no name.
 pub(super) fn validate_embedded(object: &Value) -> Vec<Error> {
-    let missing = ["apiVersion", "kind"]
-        .into_iter()
-        .filter(|name| text(&object[name]).is_empty())
-        .map(|name| Error::required(name, ""));
-    missing
-        .chain(contents(&object["metadata"], NameRule::PathSegment))
-        .collect()
+    let mut errors = contents(&object["metadata"], NameRule::PathSegment);
+    let (api_version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
+    for (name, is_valid) in [
+        (
+            "apiVersion",
+            !api_version.is_empty() && api_version.matches('/').count() < 2,
+        ),
+        (
+            "kind",
+            NameRule::Dns1035Label
+                .check(&kind.to_lowercase())
+                .is_empty(),
+        ),
+    ] {
+        errors.extend(match &object[name] {
+            Value::Null => Some(Error::required(name, "")),
+            given => {
+                (!is_valid).then(|| Error::invalid(name, given, format!("is not a valid {name}")))
+            }
+        });
+    }
+    errors
 }
 
 fn contents(metadata: &Value, names: NameRule) -> Vec<Error> {

@@ -38,7 +38,7 @@ fn read_structure(
     at: &Trail<'_>,
 ) -> Result<bool, Error> {
     match keyword {
-        "description" | "title" | "example" | "externalDocs" => {}
+        "$schema" | "description" | "title" | "example" | "externalDocs" => {}
         "x-kubernetes-list-type" | "x-kubernetes-list-map-keys" => {}
         "type" => schema.value_type = Some(value_type(value, at)?),
         "format" => schema.format = Some(read(value, at)?),
@@ -179,10 +179,10 @@ impl Schema {
             || nested.into_iter().flatten().any(|child| child.has_rules);
     }
 
+    /// Any value passes, but the fields of an object are unknown.
     fn anything() -> Self {
         Self {
             nullable: true,
-            preserve_unknown_fields: true,
             ..Self::default()
         }
     }

@@ -1,19 +1,21 @@
 //! Regular expressions in Go's dialect, compiled on first use.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use regex::Regex;
+use regex::{Regex, RegexBuilder};
+
+const SMALL_PROGRAM_BYTES: usize = 256 << 10;
 
 #[derive(Debug)]
 pub(super) struct Pattern {
-    pub(super) source: String,
+    pub(super) source: Arc<String>,
     compiled: OnceLock<Box<Result<Regex, regex::Error>>>,
 }
 
 impl Pattern {
     pub(super) fn new(source: String) -> Self {
         Self {
-            source,
+            source: source.into(),
             compiled: OnceLock::new(),
         }
     }
@@ -24,8 +26,14 @@ impl Pattern {
     }
 }
 
-/// In Go, `\d`, `\w`, `\s` and `\b` are ASCII, classes neither nest nor intersect, and a brace
-/// that counts nothing is a literal.
+/// For a pattern that comes from an object, and so must be quick to compile.
+pub(super) fn compile_small(source: &str) -> Option<Regex> {
+    let mut builder = RegexBuilder::new(&from_go(source));
+    builder.size_limit(SMALL_PROGRAM_BYTES).build().ok()
+}
+
+/// In Go, `\d`, `\w`, `\s` and `\b` are ASCII, classes neither nest nor intersect, `\Q` quotes,
+/// and a brace that counts nothing is a literal.
 fn from_go(source: &str) -> String {
     let mut output = String::new();
     let mut in_class = false;
@@ -42,6 +50,10 @@ fn from_go(source: &str) -> String {
             r"\S" => output.push_str(r"[^\t\n\f\r ]"),
             r"\b" | r"\B" => output.extend(["(?-u:", token, ")"]),
             r"\<" | r"\>" => output.push_str(&token[1..]),
+            _ if token.starts_with(r"\Q") => {
+                let quoted = &token[2..];
+                output.push_str(&regex::escape(quoted.strip_suffix(r"\E").unwrap_or(quoted)));
+            }
             "{" | "}" => output.extend(["\\", token]),
             "[" | "&" | "~" if in_class => output.extend(["\\", token]),
             _ => {
@@ -59,6 +71,7 @@ fn token(text: &str, in_class: bool) -> &str {
     let characters = |count| text.chars().take(count).map(char::len_utf8).sum();
     let length = match text.as_bytes() {
         [b'\\', b'p' | b'P' | b'x', b'{', ..] => through("}"),
+        [b'\\', b'Q', ..] => through(r"\E").or(Some(text.len())),
         [b'\\', ..] => Some(characters(2)),
         [b'[', b':', ..] if in_class => through(":]"),
         [b'[', b'^', b']', ..] if !in_class => Some(3),

@@ -1,12 +1,14 @@
 //! Brings an object into the form in which it is stored.
 
+mod definition;
+
 use serde_json::{Map, Value};
 
 use super::{Role, Schema};
 use crate::field::{Path, Trail};
 
 /// Above this, not every whole number has a float of its own.
-const MAX_EXACT_FLOAT: f64 = (1_u64 << 53) as f64;
+pub(super) const MAX_EXACT_FLOAT: f64 = (1_u64 << 53) as f64;
 
 impl Schema {
     /// Removes the fields that the schema does not know, and returns their paths.
@@ -14,9 +16,12 @@ impl Schema {
     /// It also drops nulls that are neither allowed nor defaulted, drops empty fields of
     /// `metadata`, and writes whole numbers as integers, as a trip through kube-apiserver does.
     pub fn prune(&self, value: &mut Value) -> Vec<Path> {
-        let mut unknown = Vec::new();
-        prune(Some(self), value, false, &Trail::Root, &mut unknown);
-        unknown
+        Pruner::run(self, value, false)
+    }
+
+    /// As `prune`, but a null outside `metadata` is left for validation to refuse.
+    pub fn prune_unknown(&self, value: &mut Value) -> Vec<Path> {
+        Pruner::run(self, value, true)
     }
 
     /// Fills in defaults for what is absent, or null where null is not allowed.
@@ -49,48 +54,78 @@ impl Schema {
     }
 }
 
-/// `preserved` comes from a list that preserves unknown fields, or from an unknown field.
-fn prune(
-    schema: Option<&Schema>,
-    value: &mut Value,
-    preserved: bool,
-    at: &Trail<'_>,
-    unknown: &mut Vec<Path>,
-) {
-    let preserved = preserved || schema.is_some_and(|schema| schema.preserve_unknown_fields);
-    match value {
-        Value::Object(members) => {
-            let is_metadata = schema.is_some_and(|schema| schema.role == Role::Metadata);
-            if is_metadata {
-                blank_null_entries(members);
-            }
-            members.retain(|name, member| {
-                let at = Trail::Field(at, name);
-                let declared = schema.and_then(|schema| schema.member(name));
-                if declared.is_none() && !preserved {
-                    unknown.push(at.path());
-                    return false;
+struct Pruner {
+    keeps_nulls: bool,
+    unknown: Vec<Path>,
+}
+
+impl Pruner {
+    fn run(schema: &Schema, value: &mut Value, keeps_nulls: bool) -> Vec<Path> {
+        let unknown = Vec::new();
+        let mut pruner = Self {
+            keeps_nulls,
+            unknown,
+        };
+        pruner.prune(Some(schema), value, false, &Trail::Root);
+        pruner.unknown
+    }
+
+    /// `preserved` comes from a list that preserves unknown fields, or from an unknown field.
+    fn prune(
+        &mut self,
+        schema: Option<&Schema>,
+        value: &mut Value,
+        preserved: bool,
+        at: &Trail<'_>,
+    ) {
+        let preserved = preserved || schema.is_some_and(|schema| schema.preserve_unknown_fields);
+        let format = schema.and_then(|schema| schema.format.as_deref());
+        match value {
+            _ if format == Some(definition::FORMAT) => self.prune_definition(value, at),
+            Value::Object(members) => self.prune_members(schema, members, preserved, at),
+            Value::Array(items) => {
+                let schema = schema.and_then(|schema| schema.items.as_deref());
+                for (index, item) in items.iter_mut().enumerate() {
+                    self.prune(schema, item, preserved, &Trail::Index(at, index));
                 }
-                prune(declared, member, declared.is_none(), &at, unknown);
-                declared.is_none_or(|declared| match member {
-                    Value::Null => declared.nullable || declared.default.is_some(),
-                    _ => !(is_metadata && is_omitted(name, member)),
-                })
-            });
-        }
-        Value::Array(items) => {
-            let schema = schema.and_then(|schema| schema.items.as_deref());
-            for (index, item) in items.iter_mut().enumerate() {
-                prune(schema, item, preserved, &Trail::Index(at, index), unknown);
             }
-        }
-        Value::Number(number) if number.is_f64() => {
-            let is_whole = |float: &f64| float.fract() == 0.0 && float.abs() <= MAX_EXACT_FLOAT;
-            if let Some(whole) = number.as_f64().filter(is_whole) {
-                *number = (whole as i64).into();
+            Value::Number(number) if number.is_f64() => {
+                let is_whole = |float: &f64| float.fract() == 0.0 && float.abs() <= MAX_EXACT_FLOAT;
+                if let Some(whole) = number.as_f64().filter(is_whole) {
+                    *number = (whole as i64).into();
+                }
             }
+            _ => {}
         }
-        _ => {}
+    }
+
+    fn prune_members(
+        &mut self,
+        schema: Option<&Schema>,
+        members: &mut Map<String, Value>,
+        preserved: bool,
+        at: &Trail<'_>,
+    ) {
+        let is_metadata = schema.is_some_and(|schema| schema.role == Role::Metadata);
+        if is_metadata {
+            blank_null_entries(members);
+        }
+        let outside = self.keeps_nulls;
+        self.keeps_nulls &= !is_metadata;
+        members.retain(|name, member| {
+            let at = Trail::Field(at, name);
+            let declared = schema.and_then(|schema| schema.member(name));
+            if declared.is_none() && !preserved {
+                self.unknown.push(at.path());
+                return false;
+            }
+            self.prune(declared, member, declared.is_none(), &at);
+            declared.is_none_or(|declared| match member {
+                Value::Null => self.keeps_nulls || declared.nullable || declared.default.is_some(),
+                _ => !(is_metadata && is_omitted(name, member)),
+            })
+        });
+        self.keeps_nulls = outside;
     }
 }
 

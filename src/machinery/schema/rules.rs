@@ -1,240 +1,205 @@
-//! `x-kubernetes-validations`: CEL rules, with Kubernetes' functions from kube-cel.
-//!
-//! The walk is ours, so that it visits only nodes with rules and pairs list items by key.
+//! `x-kubernetes-validations`: which rules apply to an object, and what a failed one says.
 
-use std::sync::{Arc, OnceLock};
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
 
-use kube_cel::KubeCelExt;
-use kube_cel::cel::extractors::This;
-use kube_cel::cel::objects::OptionalValue;
-use kube_cel::cel::parser::{Expression, Parser};
-use kube_cel::cel::{self, Context, ExecutionError, FunctionContext};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{ListType, Schema, cel_value, type_name};
-use crate::field::{Error, ErrorKind, Path, Trail};
+use super::cel::{self, Expr, Fault, Meter};
+use super::{Findings, ListType, Schema, Type};
+use crate::field::{Error, Trail};
 
-/// Macros that the parser leaves as calls, which would fail only when evaluated.
-/// The first four are here for their forms with two variables.
-const MISSING_MACROS: [&str; 9] = [
-    "all",
-    "exists",
-    "exists_one",
-    "existsOne",
-    "bind",
-    "sortBy",
-    "transformList",
-    "transformMap",
-    "transformMapEntry",
-];
-
-thread_local! {
-    static FUNCTIONS: Context<'static> = {
-        let mut context = Context::default().with_all();
-        context.add_function("size", size);
-        context
-    };
-}
+const MAX_MESSAGE_BYTES: usize = 5 << 10;
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct Rule {
     pub(super) rule: String,
     message: Option<String>,
-    message_expression: Option<String>,
-    reason: Option<Reason>,
+    pub(super) message_expression: Option<String>,
+    reason: Option<String>,
     field_path: Option<String>,
-    optional_old_self: Option<bool>,
+    pub(super) optional_old_self: Option<bool>,
     #[serde(skip)]
-    compiled: OnceLock<Result<Compiled, String>>,
+    parsed: OnceLock<Result<Expr, String>>,
+    #[serde(skip)]
+    parsed_message: OnceLock<Option<Result<Expr, String>>>,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
-enum Reason {
-    #[serde(rename = "FieldValueInvalid")]
-    Invalid,
-    #[serde(rename = "FieldValueForbidden")]
-    Forbidden,
-    #[serde(rename = "FieldValueRequired")]
-    Required,
-    #[serde(rename = "FieldValueDuplicate")]
-    Duplicate,
+/// A value under validation.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    schema: &'a Schema,
+    new: &'a Value,
+    old: Option<&'a Value>,
+    /// Whether it, or a value that encloses it, is as it was.
+    is_unchanged: bool,
+    at: Trail<'a>,
 }
 
-#[derive(Debug)]
-pub(super) struct Compiled {
-    test: Expression,
-    message: Option<Expression>,
-    pub(super) is_transition: bool,
+struct Walk<'a> {
+    meter: Meter,
+    findings: &'a mut Findings,
 }
 
-/// `unchanged` says that an enclosing value is as it was, so only transition rules apply.
-pub(super) fn evaluate(
-    schema: &Schema,
-    new: &Value,
-    old: Option<&Value>,
-    unchanged: bool,
-    at: &Trail<'_>,
-    errors: &mut Vec<Error>,
-) {
-    if !schema.has_rules || new.is_null() {
-        return;
-    }
-    let unchanged = unchanged || old == Some(new);
-    let old = old.filter(|old| !old.is_null());
-    for rule in &schema.rules {
-        if !unchanged || rule.rule.contains("oldSelf") {
-            errors.extend(rule.violation(schema, new, old, at));
+pub(super) fn evaluate(schema: &Schema, new: &Value, old: Option<&Value>, findings: &mut Findings) {
+    let meter = Meter::default();
+    let _ = Walk { meter, findings }.visit(Place {
+        schema,
+        new,
+        old,
+        is_unchanged: false,
+        at: Trail::Root,
+    });
+}
+
+impl Walk<'_> {
+    /// Breaks when a limit on cost is reached.
+    fn visit(&mut self, mut place: Place<'_>) -> ControlFlow<()> {
+        let Place { schema, new, .. } = place;
+        if !schema.has_rules || new.is_null() {
+            return ControlFlow::Continue(());
         }
-    }
-    for (name, member) in new.as_object().into_iter().flatten() {
-        let (schema, at) = match (schema.properties.get(name), &schema.additional_properties) {
-            (Some(property), _) => (property, Trail::Field(at, name)),
-            (None, Some(entry)) => (&**entry, Trail::Key(at, name)),
-            (None, None) => continue,
+        place.is_unchanged = place.is_unchanged || place.old == Some(new);
+        place.old = place.old.filter(|old| !old.is_null());
+        if !schema.rules.is_empty() {
+            self.apply_rules(place)?;
+        }
+        let mut descend = |schema, new, old, at| {
+            self.visit(Place {
+                schema,
+                new,
+                old,
+                at,
+                is_unchanged: place.is_unchanged,
+            })
         };
-        let old = old.and_then(|old| old.get(name));
-        evaluate(schema, member, old, unchanged, &at, errors);
-    }
-    if let (Some(item_schema), Some(items)) = (&schema.items, new.as_array()) {
-        let old = old.filter(|_| schema.list_type != ListType::Set);
-        for (index, (item, old)) in schema.pair_items(items, old).into_iter().enumerate() {
-            let at = Trail::Index(at, index);
-            evaluate(item_schema, item, old, unchanged, &at, errors);
+        for (name, member) in new.as_object().into_iter().flatten() {
+            let old = place.old.and_then(|old| old.get(name));
+            if let Some(property) = schema.properties.get(name) {
+                descend(property, member, old, Trail::Field(&place.at, name))?;
+            } else if let Some(entry) = schema.additional_properties.as_deref() {
+                descend(entry, member, old, Trail::Key(&place.at, name))?;
+            }
         }
+        if let (Some(item_schema), Some(items)) = (schema.items.as_deref(), new.as_array()) {
+            let old = place.old.filter(|_| schema.list_type != ListType::Set);
+            for (index, (item, old)) in schema.pair_items(items, old).into_iter().enumerate() {
+                descend(item_schema, item, old, Trail::Index(&place.at, index))?;
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn apply_rules(&mut self, place: Place<'_>) -> ControlFlow<()> {
+        let rules = &place.schema.rules;
+        let read = |json| cel::Value::from_json(Some(place.schema), json);
+        let new = read(place.new);
+        let is_needed = rules.iter().any(Rule::is_transition);
+        let old = place.old.filter(|_| is_needed).map(read);
+        for rule in rules {
+            let old = match (rule.optional_old_self, old.clone()) {
+                (Some(true), old) => Some(cel::Value::optional(old)),
+                (_, None) if rule.is_transition() => continue,
+                (_, old) => old,
+            };
+            let mut variables = vec![("self", new.clone())];
+            variables.extend(old.map(|old| ("oldSelf", old)));
+            match rule.objection(variables, &mut self.meter) {
+                Ok(None) => {}
+                Ok(Some(detail)) if place.is_unchanged && !rule.is_transition() => {
+                    self.findings.excused.push(rule.failure(place, detail));
+                }
+                Ok(Some(detail)) => self.findings.errors.push(rule.failure(place, detail)),
+                Err(fault) => {
+                    self.findings.errors.push(rule.breakdown(place, &fault));
+                    if fault.is_about_cost() {
+                        return ControlFlow::Break(());
+                    }
+                }
+            }
+        }
+        ControlFlow::Continue(())
     }
 }
 
 impl Rule {
-    pub(super) fn compiled(&self) -> &Result<Compiled, String> {
-        self.compiled.get_or_init(|| {
-            let test = compile(&self.rule)?;
-            Ok(Compiled {
-                message: self
-                    .message_expression
-                    .as_deref()
-                    .map(compile)
-                    .transpose()?,
-                is_transition: test.references().has_variable("oldSelf"),
-                test,
-            })
-        })
+    pub(super) fn test(&self) -> Result<&Expr, &String> {
+        self.parsed.get_or_init(|| cel::parse(&self.rule)).as_ref()
     }
 
-    fn violation(
-        &self,
-        schema: &Schema,
-        new: &Value,
-        old: Option<&Value>,
-        at: &Trail<'_>,
-    ) -> Option<Error> {
-        let broken = |detail| Some(Error::invalid(at.path(), &type_name(new).into(), detail));
-        let compiled = match self.compiled() {
-            Ok(compiled) => compiled,
-            Err(error) => return broken(format!("rule compile error: {error}")),
-        };
-        let old = old
-            .filter(|_| compiled.is_transition)
-            .map(|old| cel_value::convert(Some(schema), old, Some(new)));
-        let old = match old {
-            _ if self.optional_old_self == Some(true) => {
-                let optional = old.map_or_else(OptionalValue::none, OptionalValue::of);
-                cel::Value::Opaque(Arc::new(optional))
-            }
-            None if compiled.is_transition => return None,
-            old => old.unwrap_or(cel::Value::Null),
-        };
-        FUNCTIONS.with(|functions| {
-            let mut scope = functions.new_inner_scope();
-            scope.add_variable_from_value("self", cel_value::convert(Some(schema), new, None));
-            scope.add_variable_from_value("oldSelf", old);
-            match scope.resolve(&compiled.test) {
-                Ok(cel::Value::Bool(true)) => None,
-                Ok(_) => {
-                    let message = compiled.message.as_ref().map(|text| scope.resolve(text));
-                    Some(self.failure(schema, new, message.and_then(Result::ok), at))
-                }
-                Err(error) => {
-                    let name = self.message.as_ref().unwrap_or(&self.rule).trim();
-                    broken(format!("{} evaluating rule: {name}", describe(&error)))
-                }
-            }
-        })
+    pub(super) fn computed_message(&self) -> Option<Result<&Expr, &String>> {
+        let parse = || self.message_expression.as_deref().map(cel::parse);
+        let parsed = self.parsed_message.get_or_init(parse);
+        parsed.as_ref().map(Result::as_ref)
     }
 
-    fn failure(
+    pub(super) fn is_transition(&self) -> bool {
+        self.test().is_ok_and(|test| test.mentions("oldSelf"))
+    }
+
+    /// The message, if the rule does not hold.
+    fn objection(
         &self,
-        schema: &Schema,
-        value: &Value,
-        computed: Option<cel::Value>,
-        at: &Trail<'_>,
-    ) -> Error {
-        let detail = match (computed, &self.message) {
-            (Some(cel::Value::String(text)), _)
-                if !text.trim().is_empty() && !text.contains('\n') =>
-            {
-                text.trim().to_owned()
-            }
-            (_, Some(message)) if !message.is_empty() => message.trim().to_owned(),
-            _ => format!("failed rule: {}", self.rule.trim()),
-        };
-        let path = descend(at.path(), self.field_path.as_deref().unwrap_or_default());
-        let mut error = match self.reason.unwrap_or(Reason::Invalid) {
-            Reason::Forbidden => return Error::forbidden(path, detail),
-            Reason::Required => return Error::required(path, detail),
-            Reason::Duplicate => Error::new(ErrorKind::Duplicate, path, ""),
-            Reason::Invalid => Error::new(ErrorKind::Invalid, path, detail),
-        };
-        if schema.quotes_values() && !value.is_object() && !value.is_array() {
-            error.value = Some(value.to_string());
+        variables: Vec<(&'static str, cel::Value)>,
+        meter: &mut Meter,
+    ) -> Result<Option<String>, Fault> {
+        let test = self.test().map_err(|why| Fault::Failed(why.clone()))?;
+        if cel::evaluate(test, variables.clone(), meter)?.truth()? {
+            return Ok(None);
         }
-        error
+        let computed = match self.computed_message() {
+            Some(Ok(message)) => match cel::evaluate(message, variables, meter) {
+                Err(fault) if fault.is_about_cost() => return Err(fault),
+                outcome => outcome.ok(),
+            },
+            _ => None,
+        };
+        let computed = computed.as_ref().and_then(|value| value.text().ok());
+        let is_fit =
+            |text: &&str| (1..=MAX_MESSAGE_BYTES).contains(&text.len()) && !text.contains('\n');
+        let chosen = computed.map(str::trim).filter(is_fit).or(self.message());
+        let fallback = || format!("failed rule: {}", self.rule.trim());
+        Ok(Some(chosen.map_or_else(fallback, str::to_owned)))
     }
-}
 
-fn compile(source: &str) -> Result<Expression, String> {
-    let parser = Parser::new().enable_optional_syntax(true);
-    let expression = parser.parse(source).map_err(|error| error.to_string())?;
-    let references = expression.references();
-    match MISSING_MACROS
-        .iter()
-        .find(|name| references.has_function(name))
-    {
-        Some(name) => Err(format!("this form of {name} is not supported")),
-        None => Ok(expression),
+    fn message(&self) -> Option<&str> {
+        let message = self.message.as_deref().map(str::trim);
+        message.filter(|message| !message.is_empty())
     }
-}
 
-/// Follows a rule's `fieldPath`, such as `.limits['cpu']`.
-fn descend(mut path: Path, mut rest: &str) -> Path {
-    while !rest.is_empty() {
-        if let Some((key, tail)) = rest.strip_prefix("['").and_then(|key| key.split_once("']")) {
-            (path, rest) = (path.key(key), tail);
-        } else {
-            let name = rest.strip_prefix('.').unwrap_or(rest);
-            let end = name.find(['.', '[']).filter(|end| *end > 0);
-            let (name, tail) = name.split_at(end.unwrap_or(name.len()));
-            (path, rest) = (path.field(name), tail);
+    fn failure(&self, place: Place<'_>, detail: String) -> Error {
+        let below = self.field_path.as_deref();
+        let below = below.and_then(|path| place.schema.locate(path));
+        let below = below.map(|(path, _)| path).unwrap_or_default();
+        let path = place.at.path().join(&below);
+        match self.reason.as_deref() {
+            Some("FieldValueForbidden") => Error::forbidden(path, detail),
+            Some("FieldValueRequired") => Error::required(path, detail),
+            Some("FieldValueDuplicate") => Error::duplicate(path, &place.type_name()),
+            _ => Error::invalid(path, &place.type_name(), detail),
         }
     }
-    path
-}
 
-/// The interpreter's other messages quote their operands, which may be secret.
-fn describe(error: &ExecutionError) -> String {
-    match error {
-        ExecutionError::NoSuchKey(key) => format!("no such key: {key}"),
-        ExecutionError::UndeclaredReference(name) => format!("undeclared reference to '{name}'"),
-        ExecutionError::FunctionError { function, .. } => format!("{function} failed"),
-        _ => "an operation failed".to_owned(),
+    fn breakdown(&self, place: Place<'_>, fault: &Fault) -> Error {
+        let name = self.message().unwrap_or(self.rule.trim());
+        let detail = match fault {
+            Fault::ObjectCost => fault.to_string(),
+            Fault::RuleCost => format!(
+                "'{fault}': no further validation rules will be run due to call cost exceeds limit for rule: {name}"
+            ),
+            Fault::Overload => format!(
+                "'{fault}': call arguments did not match a supported operator, function or macro signature for rule: {name}"
+            ),
+            Fault::Failed(_) => format!("{fault} evaluating rule: {name}"),
+        };
+        Error::invalid(place.at.path(), &place.type_name(), detail)
     }
 }
 
-/// The size of a string is in characters, where the interpreter's own function counts bytes.
-fn size(context: &FunctionContext, This(this): This<cel::Value>) -> Result<i64, ExecutionError> {
-    match this {
-        cel::Value::String(text) => Ok(text.chars().count() as i64),
-        other => cel::functions::size(context, This(other)),
+impl Place<'_> {
+    fn type_name(&self) -> Value {
+        self.schema.value_type.map_or("", Type::name).into()
     }
 }

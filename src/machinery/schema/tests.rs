@@ -1,3 +1,4 @@
+mod cost;
 mod keywords;
 mod rules;
 mod structure;
@@ -9,6 +10,11 @@ use super::Schema;
 /// The schema of a kind whose one field, `v`, is as given.
 fn with_field(field: Value) -> Schema {
     Schema::for_resource(&json!({"type": "object", "properties": {"v": field}})).unwrap()
+}
+
+fn ruled(mut schema: Value, rule: &str) -> Value {
+    schema["x-kubernetes-validations"] = json!([{"rule": rule}]);
+    schema
 }
 
 fn faults(schema: &Schema, new: Value, old: Option<Value>) -> Vec<String> {

@@ -4,14 +4,28 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
+use super::prune::MAX_EXACT_FLOAT;
 use super::{ListType, Schema, Type, format, metadata, rules, type_name};
 use crate::field::{Error, ErrorKind, Path, Trail};
+
+/// What is wrong with an object.
+#[derive(Debug, Default)]
+pub struct Findings {
+    pub errors: Vec<Error>,
+    /// Rules that fail only for values which the update leaves as they were.
+    pub excused: Vec<Error>,
+}
 
 impl Schema {
     /// Everything that is wrong with `new`, which should be pruned and defaulted.
     ///
     /// On an update, what has not changed since `old` is let through, except by transition rules.
     pub fn validate(&self, new: &Value, old: Option<&Value>) -> Vec<Error> {
+        self.examine(new, old).errors
+    }
+
+    /// As `validate`, with what was let through.
+    pub fn examine(&self, new: &Value, old: Option<&Value>) -> Findings {
         let mut errors = self.keyword_errors(new, old, &Trail::Root);
         let is_duplicate = |error: &Error| error.kind == ErrorKind::Duplicate;
         if let (true, Some(old)) = (errors.iter().any(is_duplicate), old) {
@@ -21,20 +35,19 @@ impl Schema {
             }
         }
         // Rules are written for values of the right type and size.
-        let blocks_rules = |error: &Error| {
+        let blocks_rules = errors.iter().any(|error| {
             use ErrorKind::{Duplicate, Forbidden, Invalid};
             !matches!(error.kind, Invalid | Duplicate | Forbidden)
-        };
-        if self.has_rules && errors.iter().any(blocks_rules) {
-            errors.push(Error::invalid(
-                Path::root(),
-                &Value::Null,
-                RULES_NOT_CHECKED,
-            ));
+        });
+        let excused = Vec::new();
+        let mut findings = Findings { errors, excused };
+        if self.has_rules && blocks_rules {
+            let unchecked = Error::invalid(Path::root(), &Value::Null, RULES_NOT_CHECKED);
+            findings.errors.push(unchecked);
         } else {
-            rules::evaluate(self, new, old, false, &Trail::Root, &mut errors);
+            rules::evaluate(self, new, old, &mut findings);
         }
-        errors
+        findings
     }
 
     pub(super) fn keyword_errors(
@@ -49,13 +62,7 @@ impl Schema {
         if let Some(expected) = self.expected_instead_of(new) {
             return vec![not_of_type(expected, Some(type_name(new)), at)];
         }
-        let mut errors = Vec::new();
-        if let (Some(name), Some(text)) = (&self.format, new.as_str())
-            && !format::accepts(name, text)
-        {
-            errors.push(not_of_type(name, self.quotes_values().then_some(text), at));
-        }
-        errors.extend(self.range_error(new, at));
+        let mut errors = Vec::from_iter(self.format_error(new, at));
         self.check_constraints(new, at, &mut errors);
         match new {
             Value::Object(members) => self.check_members(members, old, at, &mut errors),
@@ -75,7 +82,8 @@ impl Schema {
     }
 
     fn expected_instead_of(&self, value: &Value) -> Option<&'static str> {
-        let is_integer = || value.as_f64().is_some_and(|number| number.fract() == 0.0);
+        let is_exact = |float: f64| float.fract() == 0.0 && float.abs() <= MAX_EXACT_FLOAT;
+        let is_integer = || value.is_i64() || value.as_f64().is_some_and(is_exact);
         if self.int_or_string {
             return (!is_integer() && !value.is_string()).then_some("integer,string");
         }
@@ -91,21 +99,14 @@ impl Schema {
         (!fits).then(|| expected.name())
     }
 
-    fn range_error(&self, value: &Value, at: &Trail<'_>) -> Option<Error> {
-        let (number, value_type) = (value.as_f64()?, self.value_type?);
-        let (format, fits) = match (value_type, self.format.as_deref()) {
-            (Type::Integer, Some("int32")) => ("int32", f64::from(number as i32) == number),
-            (Type::Integer, _) => ("int64", !value.is_u64() || value.is_i64()),
-            (Type::Number, Some("float")) => ("float", (number as f32).is_finite()),
-            _ => return None,
+    fn format_error(&self, value: &Value, at: &Trail<'_>) -> Option<Error> {
+        let (name, text) = (self.format.as_deref()?, value.as_str()?);
+        let fits = match name {
+            // Unlike a CRD's, these may be empty or wrapped in lines.
+            "byte" if self.is_built_in => format::decode_bytes(text).is_some(),
+            _ => format::accepts(name, text),
         };
-        let fits = fits && (value_type == Type::Number || number.abs() <= i64::MAX as f64);
-        (!fits).then(|| {
-            let (name, path) = (value_type.name(), at.path());
-            let detail =
-                format!("Checked value must be of type {name} with format {format} in {path}");
-            Error::invalid(path, value, detail)
-        })
+        (!fits).then(|| not_of_type(name, self.quotes_values().then_some(text), at))
     }
 
     fn check_members(

@@ -11,7 +11,6 @@ fn each_keyword_accepts_and_refuses() {
             "v: Invalid value: \"string\": v in body must be of type integer: \"string\""],
         [{"type": "string", "nullable": true}, null, 1.5, "must be of type string: \"number\""],
         [{"x-kubernetes-int-or-string": true}, "1%", true, "type integer,string: \"boolean\""],
-        [{"type": "integer", "format": "int32"}, 2147483647, 2147483648_i64, "format int32 in v"],
         [{"enum": ["a", "b"]}, "a", "c",
             "v: Unsupported value: \"c\": supported values: \"a\", \"b\""],
         [{"pattern": "^a"}, "ab", "ba", "v: Invalid value: \"ba\": v in body should match '^a'"],
@@ -94,8 +93,6 @@ fn formats_accept_and_refuse() {
         ("ssn", "000-00-0000", "000-00"),
         ("hexcolor", "#fa0", "#fa01"),
         ("rgbcolor", "rgb(0, 1, 255)", "rgb(0, 1, 256)"),
-        ("k8s-short-name", "a-b", "a.b"),
-        ("k8s-long-name", "a.b", "a_b"),
     ] {
         assert!(format::accepts(name, good), "{name} {good}");
         assert!(!format::accepts(name, bad), "{name} {bad}");

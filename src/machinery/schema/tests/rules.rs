@@ -1,12 +1,7 @@
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{faults, with_field};
+use super::{faults, ruled, with_field};
 use crate::schema::RULES_NOT_CHECKED;
-
-fn ruled(mut schema: Value, rule: &str) -> Value {
-    schema["x-kubernetes-validations"] = json!([{"rule": rule}]);
-    schema
-}
 
 #[test]
 fn rules_see_typed_values() {
@@ -44,7 +39,7 @@ fn only_transition_rules_apply_to_what_is_unchanged() {
     assert!(faults(&transition, json!(1), None).is_empty());
     assert_eq!(
         faults(&transition, json!(1), Some(json!(1))),
-        ["v: Invalid value: 1: failed rule: self > oldSelf"]
+        ["v: Invalid value: \"\": failed rule: self > oldSelf"]
     );
 }
 
@@ -82,19 +77,21 @@ fn order_does_not_matter_in_sets_and_map_lists() {
             json!([{"k": 2, "n": 2}, {"k": 3}, {"k": 1, "n": 9}]),
             Some(old)
         ),
-        ["v[2]: Invalid value: failed rule: self == oldSelf"]
+        ["v[2]: Invalid value: \"\": failed rule: self == oldSelf"]
     );
 }
 
 #[test]
 fn a_rule_chooses_its_message_path_and_reason() {
-    let schema = with_field(json!({"x-kubernetes-validations": [{
-        "rule": "oldSelf.hasValue()", "optionalOldSelf": true, "fieldPath": ".a['b.c']",
-        "messageExpression": "'no ' + self.a", "reason": "FieldValueForbidden",
-    }]}));
+    let schema = with_field(
+        json!({"properties": {"b": {"additionalProperties": {}}}, "x-kubernetes-validations": [{
+            "rule": "oldSelf.hasValue()", "optionalOldSelf": true, "fieldPath": ".b['c.d']",
+            "messageExpression": "'no ' + self.a", "reason": "FieldValueForbidden",
+        }]}),
+    );
     assert_eq!(
         faults(&schema, json!({"a": "x"}), None),
-        ["v.a[b.c]: Forbidden: no x"]
+        ["v.b[c.d]: Forbidden: no x"]
     );
     assert!(faults(&schema, json!({"a": "x"}), Some(json!({}))).is_empty());
 }

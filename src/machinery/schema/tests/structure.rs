@@ -70,33 +70,6 @@ fn an_unknown_keyword_is_refused() {
     }
 }
 
-#[test]
-fn a_schema_that_cannot_work_is_reported() {
-    assert_eq!(schema().check(), []);
-    let ruled = |rule| json!({"type": "string", "x-kubernetes-validations": [{"rule": rule}]});
-    let cases = json!([
-        [{}, "type"],
-        [{"type": "array"}, "items"],
-        [{"type": "string", "pattern": "("}, "pattern"],
-        [{"type": "string", "default": 1}, "default"],
-        [{"type": "object", "default": {"typo": 1}}, "default"],
-        [{"type": "string", "anyOf": [{"default": "a"}]}, "anyOf[0].default"],
-        [{"type": "array", "items": {"type": "object"}, "x-kubernetes-list-type": "set"}, "items"],
-        [ruled("self =="), "x-kubernetes-validations[0].rule"],
-        [ruled("[1].all(i, v, i < v)"), "x-kubernetes-validations[0].rule"],
-        [{"type": "array", "items": ruled("self == oldSelf")},
-            "items.x-kubernetes-validations[0].rule"],
-    ]);
-    for case in cases.as_array().unwrap() {
-        let errors = with_field(case[0].clone()).check();
-        let paths: Vec<String> = errors.iter().map(|error| error.path.to_string()).collect();
-        assert_eq!(
-            paths,
-            [format!("properties[v].{}", case[1].as_str().unwrap())]
-        );
-    }
-}
-
 fn values() -> impl Strategy<Value = Value> {
     let scalars = prop::sample::select(vec![json!(null), json!(1.0), json!("text")]);
     scalars.prop_recursive(4, 32, 4, |inner| {
