@@ -11,6 +11,7 @@ mod definitions;
 mod deletion;
 mod differential;
 mod discovery;
+mod fuzz;
 mod lists;
 mod support;
 mod watches;
