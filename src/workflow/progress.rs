@@ -97,6 +97,10 @@ impl Progress {
         (self.sink)(Event::Warning(warning));
     }
 
+    pub(crate) fn tell(&self, event: Event) {
+        (self.sink)(event);
+    }
+
     pub(crate) fn report(&self, step: Step) -> Report {
         let progress = self.clone();
         Arc::new(move |awaited| progress.waiting(step, awaited))

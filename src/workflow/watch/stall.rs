@@ -24,6 +24,7 @@ pub enum StallKind {
     Unreachable,
     ImagePull,
     CloudController,
+    Node,
     Pod,
     Unexplained,
 }
