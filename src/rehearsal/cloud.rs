@@ -171,6 +171,11 @@ impl Cloud {
         self.shared.lock().remove_having(kind, "name", name);
     }
 
+    /// The console of the server with this ID, once it has booted.
+    pub fn console(&self, server_id: &str) -> Option<Console> {
+        self.shared.lock().consoles.get(server_id).cloned()
+    }
+
     /// What exists beyond the offer.
     pub fn inventory(&self) -> Vec<Resource> {
         report::inventory(&self.shared.lock())

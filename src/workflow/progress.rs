@@ -23,6 +23,7 @@ pub enum Step {
     Repair,
     Delete,
     Detach,
+    Gather,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -13,7 +13,7 @@ use crate::api::{Scope, Snapshot};
 use crate::object::{Known, condition, is_outdated, is_true, items, one_line, text};
 use crate::{ApiClient, ClusterRef, mend};
 
-const KINDS: [Known; 6] = [
+pub(super) const KINDS: [Known; 6] = [
     Known::Cluster,
     Known::KubeadmControlPlane,
     Known::Machine,
@@ -160,7 +160,7 @@ impl Machine {
         Self {
             name: machine.name_any(),
             stage,
-            is_control_plane: mend::is_control_plane(machine),
+            is_control_plane: is_control_plane(machine),
             is_outdated: is_outdated(machine),
             is_replaceable,
             server: server.map(Server::of),
@@ -202,6 +202,11 @@ impl Infrastructure {
             complaint: capos_complaint(infrastructure),
         }
     }
+}
+
+pub(super) fn is_control_plane(machine: &DynamicObject) -> bool {
+    let labels = machine.labels();
+    labels.contains_key("cluster.x-k8s.io/control-plane")
 }
 
 fn complaint_of(object: &DynamicObject, name: &str, status: &str) -> Option<String> {

@@ -6,9 +6,10 @@ use kube::api::DynamicObject;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::picture::{KINDS, is_control_plane};
 use crate::api::{Scope, Snapshot};
 use crate::object::{Known, items, one_line, text};
-use crate::{ApiClient, ClusterRef, mend};
+use crate::{ApiClient, ClusterRef};
 
 const DEPLOYMENT_LABEL: &str = "cluster.x-k8s.io/deployment-name";
 
@@ -41,15 +42,7 @@ pub struct Condition {
 
 /// `None` if there is no such Cluster.
 pub async fn tree(api: &ApiClient, cluster: &ClusterRef) -> Option<Branch> {
-    let kinds = [
-        Known::Cluster,
-        Known::KubeadmControlPlane,
-        Known::Machine,
-        Known::MachineDeployment,
-        Known::OpenStackCluster,
-        Known::OpenStackServer,
-    ];
-    let scopes = kinds.map(|kind| Scope::of(cluster, kind));
+    let scopes = KINDS.map(|kind| Scope::of(cluster, kind));
     api.until_found(&scopes, |seen| Some(grow(seen))).await
 }
 
@@ -77,7 +70,7 @@ fn grow(snapshot: &Snapshot) -> Option<Branch> {
         children.push(Branch::of(Known::OpenStackCluster, found, bastion));
     }
     if let Some(found) = referenced(cluster, "controlPlaneRef", Known::KubeadmControlPlane) {
-        let own = machines(&mend::is_control_plane);
+        let own = machines(&is_control_plane);
         children.push(Branch::of(Known::KubeadmControlPlane, found, own));
     }
     for group in snapshot.all(Known::MachineDeployment) {

@@ -33,7 +33,10 @@ impl Call {
 
     /// Whether it asks to change a resource.
     pub fn is_write(&self) -> bool {
-        self.service != Service::Identity && !matches!(self.method.as_str(), "GET" | "HEAD")
+        // Of a server's actions, only reading its console is answered with 200.
+        let is_console = self.path.ends_with("/action") && self.status == 200;
+        let is_read = is_console || matches!(self.method.as_str(), "GET" | "HEAD");
+        self.service != Service::Identity && !is_read
     }
 }
 
@@ -120,6 +123,10 @@ impl Dice {
             roll < 0.0
         })?;
         applies.then_some(fault)
+    }
+
+    pub(super) fn breaks_load_balancers(&self) -> bool {
+        self.faults.broken_octavia
     }
 
     pub(super) fn for_server(&mut self) -> ServerFate {

@@ -140,7 +140,12 @@ fn create(state: &mut State, balancer: &mut Value, _: &Request) -> Answer {
         "vip_subnet_id": vip["subnet_id"], "vip_address": vip["ip_address"],
         STATUS: "PENDING_CREATE", "operating_status": "OFFLINE",
     }));
-    finish_later(state, id);
+    match state.dice.breaks_load_balancers() {
+        true => state.after(state.options.pace.load_balancer, move |state| {
+            state.set(Kind::LoadBalancer, &id, json!({STATUS: "ERROR"}));
+        }),
+        false => finish_later(state, id),
+    }
     Ok(())
 }
 
@@ -154,7 +159,7 @@ fn delete(state: &mut State, balancer: &Value, request: &Request) -> Answer {
         return Err(validation_failure(&detail));
     }
     let status = balancer.text(STATUS);
-    if status != "ACTIVE" {
+    if !matches!(status, "ACTIVE" | "ERROR") {
         let message = format!("Invalid state {status} of loadbalancer resource {id}");
         return Err(Refusal::conflict(message));
     }

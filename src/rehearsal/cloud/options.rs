@@ -93,6 +93,8 @@ pub struct Faults {
     pub no_valid_host: f64,
     /// A new server runs, but never becomes a node.
     pub never_joins: f64,
+    /// Every new load balancer ends in `ERROR`.
+    pub broken_octavia: bool,
 }
 
 /// A call suffers at most one of these, so the rates add up.

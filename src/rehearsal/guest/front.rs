@@ -17,7 +17,7 @@ use hyper_util::server::conn::auto::Builder;
 use serde_json::json;
 use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
 
-use super::{Guest, Member, spdy};
+use super::{Guest, Member, pods, spdy};
 use crate::lock::lock;
 
 /// A manager holds all its watches on one connection.
@@ -84,6 +84,12 @@ impl ApiServer {
                 "eviction",
             ] if request.method() == Method::POST => {
                 self.evict(namespace, pod, request.uri().query()).await
+            }
+            ["api", "v1", "namespaces", _, "pods", _, "log"] => {
+                match self.guest.api.get(path.trim_end_matches("/log")).await {
+                    Ok(pod) => pods::log(&pod).into_response(),
+                    Err(_) => status(StatusCode::NOT_FOUND, "there is no such pod"),
+                }
             }
             _ => self.guest.api.forward(request.map(Body::new)).await,
         }

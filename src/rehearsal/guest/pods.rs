@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::api::{Api, Result, condition, truth};
 use super::{Member, placement};
-use crate::json::{items, name, namespace, text};
+use crate::json::{items, name, namespace, text, texts};
 use crate::lock::lock;
 
 /// What a pod is taken for. The rules are those of the lab's stand-ins.
@@ -74,6 +74,9 @@ pub(super) async fn obstacle(api: &Api, pod: &Value, member: &Member) -> Option<
     if is_running(pod) {
         return None;
     }
+    if failure(pod).is_some() {
+        return Some("has a container that does not run".to_owned());
+    }
     let needs_cni = pod["spec"]["hostNetwork"] != true
         && !matches!(Role::of(pod), Role::Cni | Role::CloudController);
     if needs_cni && !*lock(&member.has_cni) {
@@ -90,6 +93,27 @@ pub(super) async fn obstacle(api: &Api, pod: &Value, member: &Member) -> Option<
         }
     }
     None
+}
+
+/// The status of a container whose image asks to fail, as tests do.
+fn failure(pod: &Value) -> Option<Value> {
+    items(pod, "/spec/containers").iter().find_map(|container| {
+        let image = text(container, "/image");
+        let (reason, message, restarts) = match image.strip_prefix("fault.invalid/")? {
+            "crashing" => ("CrashLoopBackOff", "back-off restarting failed container", 3),
+            _ => ("ErrImagePull", "lookup fault.invalid: no such host", 0),
+        };
+        Some(json!({
+            "name": container["name"], "image": image, "ready": false, "restartCount": restarts,
+            "state": {"waiting": {"reason": reason, "message": message}},
+        }))
+    })
+}
+
+/// No program runs, so a pod's log is its first container's arguments, one to a line.
+pub(super) fn log(pod: &Value) -> String {
+    let arguments = texts(pod, "/spec/containers/0/args");
+    arguments.flat_map(|line| [line, "\n"]).collect()
 }
 
 /// The kind and name of each Secret and ConfigMap that a pod cannot start without.
@@ -149,8 +173,11 @@ pub(super) async fn report(
         "",
         complaint.unwrap_or_default(),
     );
-    api.report(pod, json!({"phase": phase, "conditions": [ready]}))
-        .await
+    let mut status = json!({"phase": phase, "conditions": [ready]});
+    if let Some(container) = failure(pod) {
+        status["containerStatuses"] = json!([container]);
+    }
+    api.report(pod, status).await
 }
 
 /// The phase of a pod that nothing holds back. One that is meant to end does so at once.

@@ -80,6 +80,7 @@ async fn provision(nodes: &Nodes, host: &Arc<Host>) -> Result<(), Error> {
                 Guest::found(&nodes.surroundings, &cluster, &authorities, has_kube_proxy);
             let guest = founding.await?;
             lock(&nodes.guests).push(guest.clone());
+            host.say("the control plane has initialized successfully");
             guest
         }
         Action::Join(discovery) => {

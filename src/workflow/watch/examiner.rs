@@ -36,12 +36,13 @@ async fn in_time<T, E>(answer: impl Future<Output = Result<T, E>>) -> Option<T> 
 }
 
 impl Examiner<'_> {
-    /// The likeliest of what has certainly failed, for a command that looks only once.
-    pub(crate) async fn fault(&self, picture: &Picture, redactor: Redactor) -> Option<Stall> {
+    /// The likeliest of what has certainly failed, for a command that looks only once. Its
+    /// evidence is not redacted.
+    pub(crate) async fn fault(&self, picture: &Picture) -> Option<Stall> {
         let findings = self.examine(picture).await.into_iter();
         let certain = findings.filter(|it| !matches!(it.outlook, Outlook::Suspect(_)));
         let worst = certain.min_by_key(|it| it.outlook != Outlook::Final)?;
-        Some(self.redact(worst.stall, redactor).await)
+        Some(worst.stall)
     }
 
     /// Causes come before their consequences.
