@@ -2,6 +2,7 @@ use std::error::Error as _;
 use std::io;
 
 use workflow::Failure;
+use workflow::check::Finding;
 use workflow::watch::Stall;
 
 #[derive(Debug, thiserror::Error)]
@@ -28,6 +29,8 @@ pub(super) enum Error {
     #[error(transparent)]
     Input(#[from] config::Error),
     #[error(transparent)]
+    Inspect(#[from] workflow::inspect::Error),
+    #[error(transparent)]
     Simulator(#[from] rehearsal::Error),
     #[error("cannot write the rehearsal's temporary files")]
     Scratch(#[source] io::Error),
@@ -43,6 +46,7 @@ impl Error {
     pub(super) fn failure(&self) -> Failure {
         match self {
             Self::Workflow(error) | Self::Up(error) | Self::Down(error) => error.failure(),
+            Self::Inspect(error) => error.failure(),
             Self::Input(_) | Self::NobodyToAsk | Self::Declined => Failure::BadInput,
             _ => Failure::Resumable,
         }
@@ -70,6 +74,17 @@ impl Error {
         match error {
             workflow::Error::Stalled(stall) => Some(Stall::clone(stall)),
             workflow::Error::ServerFailed { name, cause } => Some(Stall::of_server(name, cause)),
+            _ => None,
+        }
+    }
+
+    /// What the checks found, if they ended the run.
+    pub(super) fn findings(&self) -> Option<&[Finding]> {
+        let (Self::Workflow(error) | Self::Up(error)) = self else {
+            return None;
+        };
+        match error {
+            workflow::Error::Check(failed) => Some(&failed.0.findings),
             _ => None,
         }
     }

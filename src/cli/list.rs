@@ -68,7 +68,7 @@ fn row(installation: &Installation) -> [String; 6] {
 }
 
 /// In the largest unit of which there are at least two.
-fn age(seconds: u64) -> String {
+pub(super) fn age(seconds: u64) -> String {
     let mut units = [(86_400, 'd'), (3_600, 'h'), (60, 'm')].into_iter();
     let (size, unit) = units
         .find(|(size, _)| seconds >= 2 * size)

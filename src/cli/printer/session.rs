@@ -171,6 +171,7 @@ impl Session {
                 "hints": hints,
                 "exitCode": error.exit_code(),
                 "stall": error.stall(),
+                "findings": error.findings(),
             });
             let _ = self.output_json(&stream::stamped(event, self.started.elapsed()));
         }

@@ -105,7 +105,7 @@ impl Vantage {
                         gaps.push(format!("the cluster's API at {url} does not answer: {trouble}"));
                         (record, None)
                     }
-                    (Err(Error::Workflow(crate::Error::Access(NoAccess::NoRecord(_)))), Some(record)) => {
+                    (Err(Error::Workflow(crate::Error::NoAccess(NoAccess::NoRecord(_)))), Some(record)) => {
                         gaps.push("the cluster has no record of capo-boot's yet".to_owned());
                         (record, None)
                     }
