@@ -2,16 +2,21 @@
 
 mod changes;
 mod check;
+mod completions;
 mod down;
 mod error;
+mod examples;
+mod gather;
 mod init;
 mod input;
+mod kubeconfig;
 mod list;
 mod printer;
 mod rehearse;
 mod render;
 mod serve;
 mod signal;
+mod status;
 mod summary;
 mod up;
 mod version;
@@ -28,8 +33,7 @@ use self::printer::Printer;
 #[command(
     name = "capo-boot",
     version,
-    after_help = "Exit codes: 0 done; 1 failed, and the same command resumes; \
-                  2 bad input, and nothing was changed; 130 interrupted."
+    after_help = examples::ALL
 )]
 struct Cli {
     #[command(subcommand)]
@@ -41,19 +45,38 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Write a starting cluster.yaml from what the cloud offers
+    #[command(after_help = examples::INIT)]
     Init(init::Arguments),
     /// Check DIR against the cloud, and create nothing
+    #[command(after_help = examples::CHECK)]
     Check(check::Arguments),
     /// Create the cluster that DIR describes, or carry on with it
+    #[command(after_help = examples::UP)]
     Up(up::Arguments),
+    /// Show the cluster's objects and conditions, and when its certificates expire
+    #[command(after_help = examples::STATUS)]
+    Status(status::Arguments),
+    /// Print the admin kubeconfig, or merge it into your own
+    #[command(after_help = examples::KUBECONFIG)]
+    Kubeconfig(kubeconfig::Arguments),
+    /// Write an archive of objects, events, logs and consoles, without secrets
+    #[command(after_help = examples::GATHER)]
+    Gather(gather::Arguments),
     /// Remove everything that the cluster owns, except its data volumes
+    #[command(after_help = examples::DOWN)]
     Down(down::Arguments),
     /// Show the installations in the project
+    #[command(after_help = examples::LIST)]
     List(list::Arguments),
     /// Print the Cluster API objects that DIR describes, offline
+    #[command(after_help = examples::RENDER)]
     Render(render::Arguments),
     /// Run only the local control plane, until SIGINT or SIGTERM
+    #[command(after_help = examples::SERVE)]
     Serve(serve::Arguments),
+    /// Print a shell's script for completing commands and options
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions(completions::Arguments),
     /// Print the versions of capo-boot and of what it embeds
     Version,
 }
@@ -84,6 +107,10 @@ fn run(command: Command, printer: Printer) -> Result<(), Error> {
             Command::List(arguments) => list::run(arguments, printer).await,
             Command::Render(arguments) => render::run(arguments, printer).await,
             Command::Serve(arguments) => serve::run(arguments, printer).await,
+            Command::Status(arguments) => status::run(arguments, printer).await,
+            Command::Kubeconfig(arguments) => kubeconfig::run(&arguments, printer),
+            Command::Gather(arguments) => gather::run(arguments, printer).await,
+            Command::Completions(arguments) => completions::run(&arguments, printer),
             Command::Version => version::run(printer),
         }
     });

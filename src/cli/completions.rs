@@ -11,7 +11,12 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments, printer: Printer) -> Result<(), Error> {
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut Cli::command(), "capo-boot", &mut script);
+    clap_complete::generate(
+        arguments.shell,
+        &mut Cli::command(),
+        "capo-boot",
+        &mut script,
+    );
     let script = String::from_utf8_lossy(&script);
     printer.verbatim(&script, &json!({"version": 1, "script": script}))
 }

@@ -78,6 +78,12 @@ impl Error {
         }
     }
 
+    /// Whether the user or the clock ended a wait.
+    pub(super) fn is_giving_up(&self) -> bool {
+        use workflow::Error::{Interrupted, Timeout};
+        matches!(self, Self::Up(Timeout(..) | Interrupted))
+    }
+
     /// What the checks found, if they ended the run.
     pub(super) fn findings(&self) -> Option<&[Finding]> {
         let (Self::Workflow(error) | Self::Up(error)) = self else {

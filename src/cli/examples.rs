@@ -77,7 +77,9 @@ mod tests {
     #[test]
     fn every_command_has_examples_that_parse() {
         let cli = Cli::command();
-        let commands = cli.get_subcommands().filter(|it| it.get_name() != "version");
+        let commands = cli
+            .get_subcommands()
+            .filter(|it| it.get_name() != "version");
         for command in commands.chain([&cli]) {
             let help = command.get_after_help().unwrap().to_string();
             let examples = help.lines().filter(|line| line.starts_with("  capo-boot "));

@@ -51,9 +51,14 @@ fn describe(status: &Status, now: Timestamp) -> String {
         (Some("retired"), _) => "was handed over, but cannot be reached",
         _ => "is in the middle of its pivot; `capo-boot up` finishes that",
     };
-    let mut sections = vec![vec![format!("Cluster {} ({}) {state}.", status.name, status.id)]];
+    let mut sections = vec![vec![format!(
+        "Cluster {} ({}) {state}.",
+        status.name, status.id
+    )]];
     if let Some(tree) = &status.tree {
-        let mut rows = vec![Row::Object(["NAME", "READY", "REPLICAS", "SINCE"].map(Into::into))];
+        let mut rows = vec![Row::Object(
+            ["NAME", "READY", "REPLICAS", "SINCE"].map(Into::into),
+        )];
         add_rows(&mut rows, tree, ("", ""), now);
         sections.push(table(&rows));
     }
@@ -64,7 +69,11 @@ fn describe(status: &Status, now: Timestamp) -> String {
         }];
         for it in resources {
             lines.push(format!("  {:<8} {}", it.status, it.resource));
-            lines.extend(it.fault.iter().map(|fault| format!("{:11}{}", "", flat(fault))));
+            lines.extend(
+                it.fault
+                    .iter()
+                    .map(|fault| format!("{:11}{}", "", flat(fault))),
+            );
         }
         sections.push(lines);
     }
@@ -149,7 +158,9 @@ fn table(rows: &[Row]) -> Vec<String> {
         }
         Row::Complaint(text) => text.clone(),
     };
-    rows.iter().map(|it| line(it).trim_end().to_owned()).collect()
+    rows.iter()
+        .map(|it| line(it).trim_end().to_owned())
+        .collect()
 }
 
 fn expiry_line(expiry: &Expiry, now: Timestamp) -> String {
@@ -160,7 +171,11 @@ fn expiry_line(expiry: &Expiry, now: Timestamp) -> String {
         0..NOTICE_SECONDS => format!("in {span}: renew it soon"),
         _ => format!("in {span}"),
     };
-    format!("  {:<32} {}  {when}", expiry.what, expiry.expires.strftime("%F"))
+    format!(
+        "  {:<32} {}  {when}",
+        expiry.what,
+        expiry.expires.strftime("%F")
+    )
 }
 
 #[cfg(test)]

@@ -59,7 +59,11 @@ impl Cloud {
 
     /// The last lines of a server's serial console.
     pub async fn console_log(&self, server_id: &str, lines: u16) -> Result<String, Error> {
-        let request = self.request(Service::Compute, &format!("servers/{server_id}/action"), &[])?;
+        let request = self.request(
+            Service::Compute,
+            &format!("servers/{server_id}/action"),
+            &[],
+        )?;
         let body = json!({"os-getConsoleOutput": {"length": lines}});
         let request = request.with(Method::POST, Some(body));
         let output: Option<String> = self.fetch(&request, "output").await?;

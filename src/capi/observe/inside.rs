@@ -64,7 +64,9 @@ impl Inside {
     pub async fn read(api: &ApiClient) -> Result<Self, ApiError> {
         let nodes = api.list_in(Known::Node, None).await?;
         let namespaces = system_namespaces(api).await?;
-        let lists = namespaces.iter().map(|it| api.list_in(Known::Pod, Some(it)));
+        let lists = namespaces
+            .iter()
+            .map(|it| api.list_in(Known::Pod, Some(it)));
         let pods = try_join_all(lists).await?.concat();
         let staying = pods.iter().filter(|pod| {
             pod.metadata.deletion_timestamp.is_none() && pod.data["status"]["phase"] != "Succeeded"

@@ -163,14 +163,19 @@ impl Session {
 
     pub(super) fn error(&mut self, error: &Error) {
         self.close();
-        let (message, hints) = (error.message(), error.hints());
+        let (message, mut hints) = (error.message(), error.hints());
+        // It may have been told half an hour and many lines ago.
+        let open = self.timeline.stall.take().filter(|_| error.is_giving_up());
+        if let Some(stall) = &open {
+            hints.insert(0, format!("{}; {}", stall.cause, stall.next));
+        }
         if std::mem::take(&mut self.is_streaming) {
             let event = json!({
                 "event": "error",
                 "message": message,
                 "hints": hints,
                 "exitCode": error.exit_code(),
-                "stall": error.stall(),
+                "stall": error.stall().or(open),
                 "findings": error.findings(),
             });
             let _ = self.output_json(&stream::stamped(event, self.started.elapsed()));

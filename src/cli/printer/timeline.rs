@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use workflow::watch::Stall;
 use workflow::{Event, MachineStage, Machines, Step};
 
 #[derive(Default)]
@@ -10,8 +11,8 @@ pub(super) struct Timeline {
     /// In the order in which they began.
     pub(super) phases: Vec<Phase>,
     pub(super) machines: BTreeMap<String, Machine>,
-    /// The cause of the stall that has not ended yet.
-    pub(super) stall: Option<String>,
+    /// The one that has not ended yet.
+    pub(super) stall: Option<Stall>,
     last_event: Duration,
 }
 
@@ -66,7 +67,7 @@ impl Timeline {
             Event::Done(step, _) => self.advance(*step, None, self.last_event, now),
             Event::Waiting(step, awaited) => self.advance(*step, Some(awaited.clone()), now, now),
             Event::Machines(machines) => return self.update(machines, now),
-            Event::Stalled(stall) => self.stall = Some(stall.cause.clone()),
+            Event::Stalled(stall) => self.stall = Some(stall.clone()),
             Event::Moving => self.stall = None,
             Event::Warning(_) => {}
         }

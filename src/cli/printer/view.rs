@@ -79,8 +79,8 @@ impl View<'_> {
                 inert::line(phase.awaited.as_ref()?)
             ))
         });
-        let stall = self.timeline.stall.iter().map(|cause| {
-            let line = format!("! stalled: {}", inert::line(cause));
+        let stall = self.timeline.stall.iter().map(|stall| {
+            let line = format!("! stalled: {}", inert::line(&stall.cause));
             plain().yellow().apply_to(line).to_string()
         });
         running.chain(stall).collect()

@@ -100,7 +100,11 @@ fn failure(pod: &Value) -> Option<Value> {
     items(pod, "/spec/containers").iter().find_map(|container| {
         let image = text(container, "/image");
         let (reason, message, restarts) = match image.strip_prefix("fault.invalid/")? {
-            "crashing" => ("CrashLoopBackOff", "back-off restarting failed container", 3),
+            "crashing" => (
+                "CrashLoopBackOff",
+                "back-off restarting failed container",
+                3,
+            ),
             _ => ("ErrImagePull", "lookup fault.invalid: no such host", 0),
         };
         Some(json!({

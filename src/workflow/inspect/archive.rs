@@ -52,7 +52,9 @@ impl<'a> Archive<'a> {
         let write = || {
             let mut file = tempfile::NamedTempFile::new_in(path.with_file_name("."))?;
             self.pack(folder, &mut file)?;
-            file.persist_noclobber(path).map(drop).map_err(|it| it.error)
+            file.persist_noclobber(path)
+                .map(drop)
+                .map_err(|it| it.error)
         };
         write().map_err(|error| match error.kind() {
             io::ErrorKind::AlreadyExists => Error::Exists(path.to_owned()),
@@ -77,7 +79,9 @@ impl<'a> Archive<'a> {
 /// Names come from the cloud, and must not lead out of the folder.
 pub(super) fn safe(path: &[&str]) -> String {
     let is_odd = |it: char| !it.is_ascii_alphanumeric() && !matches!(it, '-' | '.' | '_');
-    let parts = path.iter().map(|it| it.replace(is_odd, "_").replace("..", "_"));
+    let parts = path
+        .iter()
+        .map(|it| it.replace(is_odd, "_").replace("..", "_"));
     Vec::from_iter(parts).join("/")
 }
 

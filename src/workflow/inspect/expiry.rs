@@ -36,7 +36,10 @@ pub(super) async fn all(vantage: &Vantage, picture: &Picture) -> Vec<Expiry> {
             webhooks.extend(soonest(api, provider.namespace, |it| it.contains("webhook")).await);
         }
         all.push(("cluster's CAs", authorities));
-        all.push(("providers' webhook certificates", webhooks.into_iter().min()));
+        all.push((
+            "providers' webhook certificates",
+            webhooks.into_iter().min(),
+        ));
     }
     let known = all.into_iter().filter_map(|(what, expires)| {
         let expires = expires?;

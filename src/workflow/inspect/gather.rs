@@ -47,7 +47,9 @@ pub async fn gather(target: &Target, path: Option<&Path>, sink: Sink) -> Result<
         progress,
     };
     collector.archive.add_json(&["status.json"], json!(status));
-    collector.archive.add_json(&["record.json"], json!(vantage.record));
+    collector
+        .archive
+        .add_json(&["record.json"], json!(vantage.record));
     collector.local_logs(&vantage.logs);
     if let Some(examiner) = vantage.examiner() {
         let namespace = &vantage.cluster.namespace;
@@ -152,16 +154,19 @@ impl Collector<'_> {
             objects.extend(self.objects(api, &folder, &groups, Some(namespace)).await);
         }
         let pods = objects.iter().filter(|object| object["kind"] == "Pod");
-        let asked = pods.flat_map(logs_of).map(async |(place, container, previous)| {
-            let log = attempt(api.pod_log(place, container, previous, LINES_PER_LOG)).await;
-            let run = if previous { ".previous" } else { "" };
-            (place, format!("{container}{run}.log"), log)
-        });
+        let asked = pods
+            .flat_map(logs_of)
+            .map(async |(place, container, previous)| {
+                let log = attempt(api.pod_log(place, container, previous, LINES_PER_LOG)).await;
+                let run = if previous { ".previous" } else { "" };
+                (place, format!("{container}{run}.log"), log)
+            });
         let logs = stream::iter(asked).buffered(REQUESTS_AT_ONCE);
         let mut count = 0;
         for ((namespace, pod), file, log) in logs.collect::<Vec<_>>().await {
             if let Some(log) = self.or_gap(&format!("{pod}/{file}"), log) {
-                self.archive.add_text(&["cluster", namespace, pod, &file], &log);
+                self.archive
+                    .add_text(&["cluster", namespace, pod, &file], &log);
                 count += 1;
             }
         }
@@ -178,7 +183,8 @@ impl Collector<'_> {
             entry["fields"] = holding.fields.clone();
             entry
         });
-        self.archive.add_json(&["inventory.json"], inventory.collect());
+        self.archive
+            .add_json(&["inventory.json"], inventory.collect());
         let resources = holdings.iter().map(|holding| &holding.resource);
         let servers = resources.filter(|it| it.kind == ResourceKind::Server);
         let asked = servers.map(async |server| {
@@ -202,11 +208,17 @@ fn logs_of(pod: &Value) -> Vec<((&str, &str), &str, bool)> {
         value.as_str().unwrap_or_default()
     }
     let list = |part: &str, field: &str| pod[part][field].as_array().into_iter().flatten();
-    let place = (text(&pod["metadata"]["namespace"]), text(&pod["metadata"]["name"]));
+    let place = (
+        text(&pod["metadata"]["namespace"]),
+        text(&pod["metadata"]["name"]),
+    );
     let containers = list("spec", "initContainers").chain(list("spec", "containers"));
-    let statuses = list("status", "initContainerStatuses").chain(list("status", "containerStatuses"));
+    let statuses =
+        list("status", "initContainerStatuses").chain(list("status", "containerStatuses"));
     let restarted = statuses.filter(|status| status["restartCount"].as_u64() > Some(0));
-    let runs = containers.map(|it| (it, false)).chain(restarted.map(|it| (it, true)));
+    let runs = containers
+        .map(|it| (it, false))
+        .chain(restarted.map(|it| (it, true)));
     let runs = runs.filter(|_| pod["spec"]["nodeName"].is_string());
     Vec::from_iter(runs.map(|(container, previous)| (place, text(&container["name"]), previous)))
 }

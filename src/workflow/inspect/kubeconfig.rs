@@ -102,7 +102,10 @@ struct Lock(PathBuf);
 impl Lock {
     fn take(file: &Path) -> io::Result<Self> {
         let folder = file.parent().unwrap_or(file);
-        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(folder)?;
         let path = file.with_added_extension("lock");
         File::create_new(&path)?;
         Ok(Self(path))

@@ -25,7 +25,10 @@ pub(super) fn merge(text: &str, ours: &Value, others: &[Value]) -> Result<Outcom
     let parse = |text: &str| match yaml::documents(text) {
         Ok(documents) if documents.len() > 1 => Err("it holds several documents".to_owned()),
         Ok(mut documents) => Ok(documents.pop().unwrap_or_default()),
-        Err(error) => Err(format!("it is not YAML, at line {}", error.line.unwrap_or(1))),
+        Err(error) => Err(format!(
+            "it is not YAML, at line {}",
+            error.line.unwrap_or(1)
+        )),
     };
     let mut text = text.to_owned();
     if parse(&text)?.is_null() {
@@ -99,7 +102,9 @@ fn numbered(ours: &Value, number: u32) -> Value {
 fn fits(ours: &Value, config: &Value, others: &[Value]) -> bool {
     let namesake = |config: &Value, list: &str| {
         let mut entries = config[list].as_array()?.iter();
-        entries.find(|it| it["name"] == ours[list][0]["name"]).cloned()
+        entries
+            .find(|it| it["name"] == ours[list][0]["name"])
+            .cloned()
     };
     let is_free = |config: &Value, list| namesake(config, list).is_none();
     let agrees = |list, pointer: &str| {
@@ -107,8 +112,10 @@ fn fits(ours: &Value, config: &Value, others: &[Value]) -> bool {
         found.pointer(pointer).is_some() && found.pointer(pointer) == ours[list][0].pointer(pointer)
     };
     let is_same_cluster = agrees("clusters", &format!("/cluster/{CA}"));
-    let is_same_context = agrees("contexts", "/context/cluster") && agrees("contexts", "/context/user");
-    let is_admin = namesake(config, "users").is_none_or(|it| it["user"]["client-key-data"].is_string());
+    let is_same_context =
+        agrees("contexts", "/context/cluster") && agrees("contexts", "/context/user");
+    let is_admin =
+        namesake(config, "users").is_none_or(|it| it["user"]["client-key-data"].is_string());
     let is_merged = is_same_cluster && is_same_context && is_admin;
     let is_unused = (is_same_cluster || is_free(config, "clusters"))
         && is_free(config, "contexts")
@@ -146,8 +153,13 @@ fn with_entry(text: &str, list: &str, entry: &Value) -> Option<String> {
     };
     let mut lines = Vec::from_iter(text.split_inclusive('\n').map(str::to_owned));
     let mut later = lines.iter().skip(found.line);
-    let (indent, _) = later.find(|it| it.trim_start().starts_with('-'))?.split_once('-')?;
-    let item = item.lines().map(|line| format!("{indent}{line}\n")).collect();
+    let (indent, _) = later
+        .find(|it| it.trim_start().starts_with('-'))?
+        .split_once('-')?;
+    let item = item
+        .lines()
+        .map(|line| format!("{indent}{line}\n"))
+        .collect();
     lines.insert(found.line, item);
     Some(lines.concat())
 }

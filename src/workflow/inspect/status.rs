@@ -50,7 +50,8 @@ impl Status {
         if let Some(examiner) = vantage.examiner() {
             let (api, cluster) = (&examiner.management, &vantage.cluster);
             let read = async {
-                let both = tokio::join!(observe::tree(api, cluster), observe::picture(api, cluster));
+                let both =
+                    tokio::join!(observe::tree(api, cluster), observe::picture(api, cluster));
                 Ok::<_, Infallible>(both)
             };
             match attempt(read).await {

@@ -102,10 +102,15 @@ impl Vantage {
                         (record, None)
                     }
                     (Err(Error::Silent { url, trouble }), Some(record)) => {
-                        gaps.push(format!("the cluster's API at {url} does not answer: {trouble}"));
+                        gaps.push(format!(
+                            "the cluster's API at {url} does not answer: {trouble}"
+                        ));
                         (record, None)
                     }
-                    (Err(Error::Workflow(crate::Error::NoAccess(NoAccess::NoRecord(_)))), Some(record)) => {
+                    (
+                        Err(Error::Workflow(crate::Error::NoAccess(NoAccess::NoRecord(_)))),
+                        Some(record),
+                    ) => {
                         gaps.push("the cluster has no record of capo-boot's yet".to_owned());
                         (record, None)
                     }
@@ -167,7 +172,9 @@ async fn reach(
     api.probe().await.map_err(silent)?;
     let access = Access::open(kubeconfig.to_owned(), recorded, egress, Arc::new(drop));
     let access = timeout(PATIENCE, access).await;
-    Ok(Some(access.map_err(|elapsed| silent(elapsed.to_string()))??))
+    Ok(Some(
+        access.map_err(|elapsed| silent(elapsed.to_string()))??,
+    ))
 }
 
 async fn serve(copy: Store, server: &mut Option<Server>) -> Result<ApiClient, crate::Error> {
@@ -178,7 +185,11 @@ async fn serve(copy: Store, server: &mut Option<Server>) -> Result<ApiClient, cr
         services: Arc::new(NoWebhooks),
     });
     let kubeconfig = server.insert(started.await?).kubeconfig()?;
-    Ok(ApiClient::new(&kubeconfig, &Egress::default(), Arc::new(drop))?)
+    Ok(ApiClient::new(
+        &kubeconfig,
+        &Egress::default(),
+        Arc::new(drop),
+    )?)
 }
 
 /// Broken files are a usual reason to look, and must not keep the cloud from being asked.

@@ -84,7 +84,10 @@ impl Examiner<'_> {
     /// The way into the cluster itself, once it has certificates.
     pub(crate) async fn cluster_api(&self) -> Option<ApiClient> {
         // The user's way there may not be the one that Cluster API knows.
-        if in_time(Record::from_cluster(&self.management)).await?.is_some() {
+        if in_time(Record::from_cluster(&self.management))
+            .await?
+            .is_some()
+        {
             return Some(self.management.clone());
         }
         let name = format!("{}-kubeconfig", self.cluster.name);
@@ -168,7 +171,13 @@ fn unreachable(url: &str, trouble: String, picture: &Picture) -> Finding {
 
 /// Its cause changes whenever a machine moves, so it lasts only while none does.
 fn unexplained(picture: &Picture) -> Finding {
-    let count = |stage| picture.machines.iter().filter(|it| it.stage >= stage).count();
+    let count = |stage| {
+        picture
+            .machines
+            .iter()
+            .filter(|it| it.stage >= stage)
+            .count()
+    };
     let unready = picture.machines.iter();
     let mut unready = unready.filter(|machine| machine.stage != MachineStage::Ready);
     let first = unready.next();

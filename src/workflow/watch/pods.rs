@@ -39,12 +39,18 @@ pub(super) fn leads(inside: &Inside) -> Vec<Lead<'_>> {
         let (outlook, cause, next) = match inside.pods.iter().any(is_cloud_controller) {
             true => (
                 Outlook::after(180),
-                format!("the cloud controller has not initialised the node {}", node.name),
+                format!(
+                    "the cloud controller has not initialised the node {}",
+                    node.name
+                ),
                 "read its log: it must reach Nova, and find a server of the node's name",
             ),
             false => (
                 Outlook::after(90),
-                format!("the node {} waits for a cloud controller, and none runs", node.name),
+                format!(
+                    "the node {} waits for a cloud controller, and none runs",
+                    node.name
+                ),
                 "turn on the OpenStack cloud controller among the add-ons, or check that its \
                  pods tolerate a new control-plane node",
             ),
@@ -55,7 +61,10 @@ pub(super) fn leads(inside: &Inside) -> Vec<Lead<'_>> {
     if let Some(node) = unready.first() {
         let (cause, next) = match node.message.to_lowercase().contains("cni") {
             true => (
-                format!("the node {} is not Ready, because no CNI works on it", node.name),
+                format!(
+                    "the node {} is not Ready, because no CNI works on it",
+                    node.name
+                ),
                 "turn on a CNI among the add-ons, or put your own into addons/",
             ),
             false => (
@@ -87,17 +96,26 @@ fn is_control_plane(pod: &Pod) -> bool {
 fn of_pod(pod: &Pod) -> Lead<'_> {
     let name = format!("{}/{}", pod.namespace, pod.name);
     let (kind, subject) = match is_cloud_controller(pod) {
-        true => (StallKind::CloudController, format!("the cloud controller {name}")),
+        true => (
+            StallKind::CloudController,
+            format!("the cloud controller {name}"),
+        ),
         false => (StallKind::Pod, format!("the pod {name}")),
     };
     for container in pod.containers.iter().filter(|it| !it.is_ready) {
         let waiting = container.waiting.as_ref();
         if let Some((_, message)) = waiting.filter(|(it, _)| PULL_FAILURES.contains(&&**it)) {
-            let cause = format!("the image {} cannot be pulled for {subject}", container.image);
+            let cause = format!(
+                "the image {} cannot be pulled for {subject}",
+                container.image
+            );
             let next = "check the image's name, and that the nodes have DNS and a way to its \
                         registry; the kubelet keeps trying";
             let (kind, evidence) = (StallKind::ImagePull, vec![message.clone()]);
-            return (Finding::new(kind, Outlook::Faulty, cause, evidence, next), None);
+            return (
+                Finding::new(kind, Outlook::Faulty, cause, evidence, next),
+                None,
+            );
         }
         if container.restarts >= RESTARTS_OF_A_CRASH_LOOP {
             let next = match kind {
@@ -116,8 +134,14 @@ fn of_pod(pod: &Pod) -> Lead<'_> {
     let waits = waits.map(|(reason, message)| format!("{reason} {message}"));
     let evidence = pod.complaint.iter().cloned().chain(waits).collect();
     let cause = format!("{subject} does not get ready");
-    let next = format!("`kubectl describe pod -n {} {}` has its events", pod.namespace, pod.name);
-    (Finding::new(kind, Outlook::after(150), cause, evidence, &next), None)
+    let next = format!(
+        "`kubectl describe pod -n {} {}` has its events",
+        pod.namespace, pod.name
+    );
+    (
+        Finding::new(kind, Outlook::after(150), cause, evidence, &next),
+        None,
+    )
 }
 
 #[cfg(test)]

@@ -25,8 +25,7 @@ const FREE_FIELDS: [&str; 6] = [
     "OS-EXT-SRV-ATTR:user_data",
     "kubectl.kubernetes.io/last-applied-configuration",
 ];
-const TELLING_NAME: &str =
-    r"(?i-u:pass(?:word|wd|phrase)|adminPass|secret|token|(?:api|access|private|certificate)[-_]?key|key-data)";
+const TELLING_NAME: &str = r"(?i-u:pass(?:word|wd|phrase)|adminPass|secret|token|(?:api|access|private|certificate)[-_]?key|key-data)";
 
 static IS_TELLING: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("{TELLING_NAME}$")));
 /// A telling name and its value, in YAML, JSON, INI or a command.
@@ -156,7 +155,8 @@ impl Redactor {
             let rest = value.as_bytes().get(skipped..).unwrap_or_default();
             let whole = rest.get(..rest.len() / 3 * 3).unwrap_or_default();
             let encoded = BASE64_STANDARD_NO_PAD.encode(whole);
-            self.0.extend(Some(encoded).filter(|it| it.len() >= SHORTEST_VALUE));
+            self.0
+                .extend(Some(encoded).filter(|it| it.len() >= SHORTEST_VALUE));
         }
     }
 

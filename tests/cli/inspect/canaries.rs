@@ -61,7 +61,8 @@ impl Canaries {
                 String::from_utf8(bytes.ok()?).ok()
             };
             let key = decoded("tls.key").map(|pem| pem.lines().nth(2).unwrap().to_owned());
-            self.0.extend(key.into_iter().chain(decoded("token-secret")));
+            self.0
+                .extend(key.into_iter().chain(decoded("token-secret")));
         }
         assert!(self.0.len() >= before + 8, "four CAs and four webhooks");
     }

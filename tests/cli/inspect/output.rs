@@ -50,7 +50,10 @@ async fn a_load_balancer_in_error_ends_the_run_in_every_kind_of_output() {
     assert!(stream.iter().all(is_stamped));
     assert!(stream.iter().any(|event| event["event"] == "waiting"));
     let last = logged.json();
-    assert_eq!((&last["event"], &last["exitCode"]), (&"error".into(), &1.into()));
+    assert_eq!(
+        (&last["event"], &last["exitCode"]),
+        (&"error".into(), &1.into())
+    );
     let words = ["state ERROR", "-kubeapi", "loadbalancer delete --cascade"];
     assert_stall(&last["stall"], "loadBalancer", words);
 
@@ -60,9 +63,15 @@ async fn a_load_balancer_in_error_ends_the_run_in_every_kind_of_output() {
     let (colour, redraw) = (Regex::new(r"\x1b\[[\d;]*m"), Regex::new(r"\x1b\[\d+A"));
     let (colour, redraw) = (colour.unwrap(), redraw.unwrap());
     let shown = on_a_terminal(&site, &dir, &[]).await;
-    assert!(colour.is_match(&shown) && redraw.is_match(&shown), "{shown}");
+    assert!(
+        colour.is_match(&shown) && redraw.is_match(&shown),
+        "{shown}"
+    );
     let shown = on_a_terminal(&site, &dir, &[("NO_COLOR", "1")]).await;
-    assert!(!colour.is_match(&shown) && redraw.is_match(&shown), "{shown}");
+    assert!(
+        !colour.is_match(&shown) && redraw.is_match(&shown),
+        "{shown}"
+    );
 
     // With nobody reading either stream, the work is still done.
     let (reader, writer) = std::io::pipe().unwrap();

@@ -17,7 +17,10 @@ async fn capos_trouble_and_an_unreachable_api_are_named_and_the_run_goes_on() {
     dir.write("cluster.yaml", &mistaken);
     let mut running = site.start(&dir, &up);
     running.until(" stalled ").await;
-    let interrupted = running.end(Signal::INT).await.assert(130, &[]);
+    let interrupted = running
+        .end(Signal::INT)
+        .await
+        .assert(130, &["hint: CAPO cannot"]);
     let words = ["CAPO cannot create the server", "ndoe", "keeps trying"];
     assert_stall(&stalls(&interrupted)[0], "controller", words);
 

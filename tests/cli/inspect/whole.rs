@@ -40,7 +40,9 @@ async fn stalls_are_named_the_cluster_can_be_looked_at_and_no_secret_shows() {
     story.failing_pods_hold_up_the_next().await;
     story.the_cluster_answers_for_itself().await;
     story.its_kubeconfig_is_merged().await;
-    story.a_new_machine_fails_in_the_running_cluster(&values).await;
+    story
+        .a_new_machine_fails_in_the_running_cluster(&values)
+        .await;
     story.the_cloud_answers_for_a_silent_cluster().await;
     story.canaries.assert_not_logged(&story.dir);
 }
@@ -77,7 +79,11 @@ impl Story {
         let words = ["kubeadm: not found", r"\u{1b}]0;owned", "REDACTED"];
         let failed = running.finish().await.assert(1, &words);
         self.canaries.assert_not_printed(&failed);
-        let words = ["the image node has no kubeadm", "not found", "image-builder"];
+        let words = [
+            "the image node has no kubeadm",
+            "not found",
+            "image-builder",
+        ];
         assert_stall(&failed.json()["stall"], "boot", words);
 
         let words = ["not been handed over", "└─MachineDeployment/demo-md-0"];
@@ -154,11 +160,15 @@ impl Story {
         }
         let files = self.gather().await;
         assert!(files["cluster/Node.json"].contains(CONTROL_PLANE));
-        let is_pod_log = |it: &String| it.starts_with("cluster/capo-system/") && it.ends_with(".log");
+        let is_pod_log =
+            |it: &String| it.starts_with("cluster/capo-system/") && it.ends_with(".log");
         assert!(files.keys().any(is_pod_log), "{:?}", files.keys());
 
         let status = self.status().await;
-        assert_eq!(json!([status["side"], status["stall"]]), json!(["cluster", null]));
+        assert_eq!(
+            json!([status["side"], status["stall"]]),
+            json!(["cluster", null])
+        );
         assert_eq!(status["tree"]["children"][1]["replicas"]["ready"], 1);
         let expiries = status["expiries"].to_string();
         for what in ["admin kubeconfig", "control plane", "CAs", "webhook"] {
@@ -168,7 +178,12 @@ impl Story {
         let fresh = Dir::with(&[("README", "")]);
         let kubeconfig = self.dir.path().join("auth/kubeconfig");
         let arguments = ["status", "--kubeconfig", kubeconfig.to_str().unwrap()];
-        let text = self.site.run(&fresh, &arguments).await.assert(0, &[]).stdout;
+        let text = self
+            .site
+            .run(&fresh, &arguments)
+            .await
+            .assert(0, &[])
+            .stdout;
         assert!(text.contains("manages itself"), "{text}");
         assert!(text.contains(status["id"].as_str().unwrap()), "{text}");
         assert_eq!(fresh.path().read_dir().unwrap().count(), 1);
@@ -178,7 +193,10 @@ impl Story {
         let printed = self.site.run(&self.dir, &["kubeconfig"]).await.stdout;
         let theirs = "# mine\ncurrent-context: work\n";
         let home = Dir::with(&[("dotfiles/config", theirs)]);
-        let (link, file) = (home.path().join("config"), home.path().join("dotfiles/config"));
+        let (link, file) = (
+            home.path().join("config"),
+            home.path().join("dotfiles/config"),
+        );
         symlink(&file, &link).unwrap();
         let mut command = self.site.command(&self.dir, &["kubeconfig", "--merge"]);
         command.env("KUBECONFIG", &link);
@@ -211,7 +229,11 @@ impl Story {
         command.env("HTTPS_PROXY", "http://127.0.0.1:1");
         command.env("NO_PROXY", "127.0.0.1");
         let text = Running::start(command).finish().await.assert(0, &[]).stdout;
-        for words in ["cannot be reached", "ACTIVE   server demo-md-0-", "not answer"] {
+        for words in [
+            "cannot be reached",
+            "ACTIVE   server demo-md-0-",
+            "not answer",
+        ] {
             assert!(text.contains(words), "{text}");
         }
     }

@@ -41,7 +41,12 @@ fn every_line_and_a_namesake_stay_and_a_repeat_changes_nothing() {
 #[test]
 fn an_empty_file_or_json_gets_the_context_as_its_current_one() {
     let cleared = "clusters: null\ncontexts:\ncurrent-context: \"\"\nusers: []\n";
-    for theirs in ["", "# nothing", cleared, r#"{"kind": "Config", "users": []}"#] {
+    for theirs in [
+        "",
+        "# nothing",
+        cleared,
+        r#"{"kind": "Config", "users": []}"#,
+    ] {
         let merged = merge(theirs, &ours("KEY"), &[]).unwrap();
         let config = yaml::from_str(&merged.text).unwrap();
         assert!(merged.is_current && config[CURRENT] == "a@demo", "{theirs}");
@@ -58,7 +63,13 @@ fn another_file_of_the_list_keeps_its_names_and_its_choice() {
 #[test]
 fn what_would_lose_something_is_refused_without_quoting_it() {
     let flow = "# mine\n{users: [{name: canary}]}";
-    for theirs in ["canary: [", "- canary", "users: canary", "a: 1\n---\nb: 2", flow] {
+    for theirs in [
+        "canary: [",
+        "- canary",
+        "users: canary",
+        "a: 1\n---\nb: 2",
+        flow,
+    ] {
         let reason = merge(theirs, &ours("KEY"), &[]).err().unwrap();
         assert!(!reason.contains("canary"));
     }

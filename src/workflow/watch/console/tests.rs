@@ -15,7 +15,10 @@ fn read(lines: &[&str]) -> Option<Finding> {
 #[test]
 fn each_known_failure_is_named_with_its_line() {
     for (line, cause) in [
-        ("runcmd: 3: kubeadm: not found", "image ubuntu has no kubeadm"),
+        (
+            "runcmd: 3: kubeadm: not found",
+            "image ubuntu has no kubeadm",
+        ),
         ("line 3: kubeadm: command not found", "has no kubeadm"),
         ("Kernel panic - not syncing: VFS", "ubuntu does not boot"),
         ("No bootable device.", "does not boot on demo-a"),
@@ -27,7 +30,10 @@ fn each_known_failure_is_named_with_its_line() {
             "error execution phase preflight: couldn't validate the identity of the API Server",
             "demo-a cannot reach",
         ),
-        ("error: error execution phase wait-control-plane", "kubeadm failed"),
+        (
+            "error: error execution phase wait-control-plane",
+            "kubeadm failed",
+        ),
     ] {
         let finding = read(&["booting", line, SCRIPT_FAILED, ENDED]).unwrap();
         assert!(finding.stall.cause.contains(cause), "{finding:?}");

@@ -23,7 +23,8 @@ impl Examiner<'_> {
         let infrastructure = picture.infrastructure.as_ref()?;
         let (what, object, complaint) = if infrastructure.is_ready {
             let machines = picture.machines.iter();
-            let pending = machines.filter(|it| it.stage == MachineStage::Pending && !it.is_outdated);
+            let pending =
+                machines.filter(|it| it.stage == MachineStage::Pending && !it.is_outdated);
             let mut servers = pending.filter_map(|machine| machine.server.as_ref());
             // `up` itself deals with those that have failed.
             let server = servers.find(|server| !server.has_failed)?;

@@ -10,14 +10,29 @@ fn taught(objects: &[Value]) -> Scrubber {
 fn what_has_the_shape_of_a_secret_goes_and_the_rest_stays() {
     let scrubber = taught(&[]);
     for (text, scrubbed) in [
-        ("join --token abcdef.0123456789abcdef -v", "join --token REDACTED -v"),
+        (
+            "join --token abcdef.0123456789abcdef -v",
+            "join --token REDACTED -v",
+        ),
         ("Using abcdef.0123456789abcdef.", "Using REDACTED."),
         ("--certificate-key 12ab", "--certificate-key REDACTED"),
         ("+ OS_PASSWORD='a b' run", "+ OS_PASSWORD=REDACTED run"),
-        (r#"{"secret": "a\"b", "id": 1}"#, r#"{"secret": REDACTED, "id": 1}"#),
-        (r#"err="{\"password\":\"ab\"}""#, r#"err="{\"password\":REDACTED}""#),
-        ("via http://me:p@ss@proxy:3128/", "via http://REDACTEDproxy:3128/"),
-        ("Authorization: Bearer 0123456789", "Authorization: Bearer REDACTED"),
+        (
+            r#"{"secret": "a\"b", "id": 1}"#,
+            r#"{"secret": REDACTED, "id": 1}"#,
+        ),
+        (
+            r#"err="{\"password\":\"ab\"}""#,
+            r#"err="{\"password\":REDACTED}""#,
+        ),
+        (
+            "via http://me:p@ss@proxy:3128/",
+            "via http://REDACTEDproxy:3128/",
+        ),
+        (
+            "Authorization: Bearer 0123456789",
+            "Authorization: Bearer REDACTED",
+        ),
         ("a\n-----BEGIN EC PRIVATE KEY-----\nb\n", "a\nREDACTED"),
     ] {
         assert_eq!(scrubber.text(text), scrubbed);
