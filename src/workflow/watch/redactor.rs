@@ -104,14 +104,15 @@ impl Redactor {
     }
 
     fn learn_fields(&mut self, value: &Value) {
+        // Such as a command with a password in it.
+        self.learn_assignments(value.as_str().unwrap_or_default());
         let items = value.as_array().into_iter().flatten();
         items.for_each(|item| self.learn_fields(item));
         for (key, field) in value.as_object().into_iter().flatten() {
             match field.as_str() {
                 Some(text) if key == "content" => self.learn_file(text),
                 Some(text) if is_telling(key, value) => self.learn_text(text, true),
-                Some(_) => {}
-                None => self.learn_fields(field),
+                _ => self.learn_fields(field),
             }
         }
     }
