@@ -19,7 +19,7 @@ mod subnets;
 use std::path::Path;
 
 use config::Plan;
-use openstack::{Cloud, Credentials};
+use openstack::Cloud;
 
 pub use self::command::run;
 pub use self::finding::{Failed, Finding, Report, Severity, Shortfall};
@@ -38,10 +38,6 @@ pub(crate) struct Subject<'a> {
     pub(crate) id: Option<&'a str>,
     /// The names given to `--skip-check`.
     pub(crate) skip: &'a [String],
-}
-
-pub(crate) async fn log_in(credentials: &Credentials) -> Result<Cloud, Error> {
-    Ok(Cloud::connect(credentials).await?)
 }
 
 pub(crate) async fn before_up(subject: &Subject<'_>, progress: &Progress) -> Result<(), Error> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
@@ -27,6 +27,8 @@ pub(super) struct Accounts {
     pub credential_expiry: Option<Timestamp>,
     pub role: String,
     pub may_read_quotas: bool,
+    /// How far the date of a login is ahead of this host's clock.
+    pub clock_skew: SignedDuration,
     /// When each expires, and what it says.
     tokens: BTreeMap<String, (Timestamp, Value)>,
 }
@@ -39,6 +41,7 @@ impl Accounts {
             credential_expiry: None,
             role: "member".to_owned(),
             may_read_quotas: true,
+            clock_skew: SignedDuration::ZERO,
             tokens: BTreeMap::new(),
         }
     }
@@ -134,7 +137,9 @@ pub(super) fn log_in(state: &mut State, request: &Request) -> Answer<Reply> {
         details.set("application_credential", credential);
     }
     let token = random_secret();
-    let reply = Reply::new(201, json!({"token": details}));
+    let date = now.checked_add(state.accounts.clock_skew).unwrap_or(now);
+    let date = date.strftime("%a, %d %b %Y %H:%M:%S GMT").to_string();
+    let reply = Reply::new(201, json!({"token": details})).with_header("date", date);
     state
         .accounts
         .tokens

@@ -22,7 +22,8 @@ pub(super) async fn names(inspection: &Inspection<'_>, found: &mut Findings) -> 
              controllers would take over:{}",
             String::from_iter(listed)
         );
-        let fix = "give the cluster another name with --name, or remove them";
+        let fix = "if they are this cluster's, made from another checkout, pass --kubeconfig to `up`; \
+                   otherwise give the cluster another name with --name, or remove them";
         found.error(problem).fix(fix);
     }
     Ok(())

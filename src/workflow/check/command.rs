@@ -75,7 +75,7 @@ async fn of_cloud(
 }
 
 async fn log_in(plan: &Plan, record: Option<&Record>) -> Result<Cloud, Error> {
-    let cloud = super::log_in(&plan.credentials).await?;
+    let cloud = Cloud::connect(&plan.credentials).await?;
     if let Some(record) = record {
         record.binding.require(&Binding::of(plan, &cloud))?;
     }

@@ -68,7 +68,7 @@ pub(super) async fn run(
     occasion: Occasion<'_>,
     progress: &Progress,
 ) -> Outcome<Report> {
-    progress.waiting(Step::Check, "the cloud's answers".into());
+    progress.waiting(Step::Check, "the checks".into());
     let Subject { plan, cloud, .. } = subject;
     let names = Names {
         namespace: plan.namespace.clone(),
@@ -158,9 +158,17 @@ impl Inspection<'_> {
 
     /// Whether the pool has all its servers and keeps them, so that only later ones would suffer.
     pub(super) fn is_complete(&self, pool: &Pool) -> bool {
-        !matches!(self.occasion, Occasion::Creation | Occasion::Review)
-            && !self.is_replaced(pool)
-            && self.holdings.servers_of(&pool.name) >= pool.count.value
+        // A change to a topology or its class does not tell which pools it reaches.
+        let is_wide = |name: &String| {
+            let mut pools = self.demands.pools.iter();
+            *name == self.subject.plan.name || pools.all(|pool| pool.name != *name)
+        };
+        let is_kept = match self.occasion {
+            Occasion::Creation | Occasion::Review => false,
+            Occasion::Resumption => true,
+            Occasion::Change(replaced) => !self.is_replaced(pool) && !replaced.iter().any(is_wide),
+        };
+        is_kept && self.holdings.servers_of(&pool.name) >= pool.count.value
     }
 
     /// The most machines that the pool will have at once. An autoscaler may have added some.

@@ -32,13 +32,15 @@ async fn what_the_credentials_lack_is_named() {
     case.cloud()
         .set_closed(&[Service::LoadBalancer, Service::Volume]);
     case.cloud().set_role("reader");
+    case.cloud().set_clock_skew(SignedDuration::from_mins(-20));
     let namesake = json!({"name": "k8s-clusterapi-cluster-default-demo"});
     let namesake = case.provide(Kind::Network, namesake);
     let checked = case
         .check_with(&["--skip-check", "quota,load-balancer"])
         .await;
     checked.assert(&[
-        ("error name", &[&namesake]),
+        ("error name", &[&namesake, "--kubeconfig"]),
+        ("error clock", &["20 min ahead of"]),
         (
             "error service apiServer.enableLoadBalancer",
             &["Octavia", "403"],
@@ -58,6 +60,7 @@ async fn what_does_not_stop_a_cluster_is_a_warning() {
     case.dir.write("clouds.yaml", &clouds);
     let expiry = Timestamp::now() + SignedDuration::from_hours(72);
     case.cloud().set_credential_expiry(expiry);
+    case.cloud().set_clock_skew(SignedDuration::from_mins(3));
     case.cloud().hide_quotas();
     // The cluster has no volume.
     case.cloud().set_closed(&[Service::Volume]);
@@ -77,6 +80,7 @@ async fn what_does_not_stop_a_cluster_is_a_warning() {
 
     let day = expiry.strftime("%Y-%m-%d").to_string();
     case.check().await.assert(&[
+        ("warning clock", &["3 min behind"]),
         ("warning credentials", &["expires on", &day]),
         ("warning credentials", &["verification of TLS"]),
         ("warning quota", &["not checked: Nova answered 403"]),

@@ -1,3 +1,6 @@
+use std::mem;
+
+use jiff::{SignedDuration, Timestamp};
 use rehearsal::cloud::{Faults, Kind, Quotas};
 use serde_json::{Value, json};
 
@@ -56,7 +59,7 @@ async fn three_servers_are_refused_on_a_quota_of_two() {
 async fn what_is_needed_is_what_the_cluster_takes_and_a_resumed_run_needs_no_more() {
     let more = "    machineRootVolume: {diskSize: 30}\napiServer: {floatingIP: 198.18.0.50}\n";
     let values = small_values() + more;
-    let case = Case::of(&[("cluster.yaml", &values)]).await;
+    let mut case = Case::of(&[("cluster.yaml", &values)]).await;
     let before = shortfalls(&case).await;
     let number = |quota: &Value, key| quota[key].as_u64().unwrap();
     let exact = |name: &str| match before.get(name) {
@@ -83,44 +86,58 @@ async fn what_is_needed_is_what_the_cluster_takes_and_a_resumed_run_needs_no_mor
     case.site.run(&case.dir, &["up"]).await.assert(0, &[]);
     case.check().await.assert(&[]);
 
-    let second = Dir::named("second", &[("cluster.yaml", &values)]);
+    a_second_cluster_finds_everything_taken(&mut case, &values).await;
+    a_change_needs_only_what_it_adds(&case).await;
+}
+
+async fn a_second_cluster_finds_everything_taken(case: &mut Case, values: &str) {
+    let second = Dir::named("second", &[("cluster.yaml", values)]);
     case.site.prepare(&second);
-    let second = Case {
-        dir: second,
-        site: case.site,
-    };
-    let report = second.check().await.finished.json();
+    let first = mem::replace(&mut case.dir, second);
+    let finished = case.check().await.finished;
+    let report = finished.assert(2, &["198.18.0.50 is in use"]).json();
     let findings = report["findings"].as_array().unwrap();
-    assert_eq!(findings[0]["check"], "floating-ip");
-    assert!(
-        findings[0]["problem"]
-            .as_str()
-            .unwrap()
-            .contains("is in use")
-    );
     assert_eq!(findings.len(), 13);
     for quota in findings[1..].iter().map(|finding| &finding["quota"]) {
-        assert_eq!(quota["used"], quota["limit"], "{quota}");
+        assert!(
+            quota["used"].is_u64() && quota["used"] == quota["limit"],
+            "{quota}"
+        );
     }
+    case.dir = first;
+}
 
-    // Of a running cluster, only what is added counts.
-    let case = Case {
-        dir: case.dir,
-        site: second.site,
-    };
-    case.edit("cluster.yaml", |text| {
-        text.replace("    machineCount: 1", "    machineCount: 3")
-    });
+async fn a_change_needs_only_what_it_adds(case: &Case) {
     case.cloud().set_quotas(Quotas {
-        servers: Some(3),
+        servers: Some(2),
         ..Quotas::default()
     });
     case.cloud().withdraw(Kind::Image, "node");
+    let unchanged = case.site.run(&case.dir, &["up"]).await;
+    unchanged.assert(0, &["no image named"]);
+
+    case.provide(Kind::Image, json!({"name": "newer"}));
+    case.edit("cluster.yaml", |text| {
+        text.replace("Image: node", "Image: newer")
+    });
+    case.edit("clouds.yaml", |text| {
+        let (_, ca) = text.split_once("    cacert").unwrap();
+        case.cloud().clouds_yaml_with_application_credential() + "    cacert" + ca
+    });
+    let expiry = Timestamp::now() + SignedDuration::from_hours(72);
+    case.cloud().set_credential_expiry(expiry);
+    // Only the control plane surges.
+    let rolling = case.site.run(&case.dir, &["up", "--yes"]).await;
+    rolling.assert(2, &["needed 1, used 2, limit 2", "expires on"]);
+
+    case.edit("cluster.yaml", |text| {
+        text.replace("    machineCount: 1", "    machineCount: 3")
+    });
     let checked = case.check().await.assert(&[
-        ("error image machineImage", &[]),
         ("error quota nodeGroups[0].machineCount", &[]),
+        ("warning credentials", &["expires on"]),
     ]);
     let expected =
-        json!({"service": "compute", "resource": "instances", "needed": 2, "used": 2, "limit": 3});
-    assert_eq!(checked.finished.json()["findings"][1]["quota"], expected);
+        json!({"service": "compute", "resource": "instances", "needed": 2, "used": 2, "limit": 2});
+    assert_eq!(checked.finished.json()["findings"][0]["quota"], expected);
 }

@@ -1,6 +1,6 @@
 //! What a test can change while the cloud runs, as the cloud's operator could.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use crate::cloud::fields::Fields;
@@ -34,6 +34,11 @@ impl Cloud {
         let mut state = self.shared.lock();
         let server = state.first(Kind::Server, "name", name);
         server.is_some_and(|server| nova::power::delete(&mut state, &server, true).is_ok())
+    }
+
+    /// Moves the date of later logins, and nothing else.
+    pub fn set_clock_skew(&self, ahead: SignedDuration) {
+        self.shared.lock().accounts.clock_skew = ahead;
     }
 
     /// What later tokens say. It is not enforced.
