@@ -100,7 +100,7 @@ async fn every_case_rehearses() {
     };
     let mut failures = Vec::new();
     for case in cases {
-        let command = case.command(&["up", "--rehearse", "--timeout", "10m", "-o", "json"]);
+        let command = case.command(&["up", "--rehearse", "--timeout", "4m", "-o", "json"]);
         let finished = Running::start(command).finish().await;
         if finished.code != Some(0) || finished.json()["cluster"]["pivoted"] != true {
             failures.push(format!("{}:\n{}", case.name, finished.stderr));

@@ -154,7 +154,7 @@ nodeGroupDefaults:
 nodeGroups:
   - name: data
     machineCount: 1
-    kubernetesVersion: 1.33.6
+    kubernetesVersion: 1.34.2
     machineImage: data-node
     failureDomain: hall-b
     serverGroupId: 55555555-aaaa-4bbb-8ccc-000000000005
