@@ -585,7 +585,7 @@
           apiGroup: infrastructure.cluster.x-k8s.io
           kind: OpenStackMachineTemplate
           name: every-key-public-data-6d4480a2
-        version: v1.33.6
+        version: v1.34.2
 - kind: MachineDeployment
   name: every-key-public-burst
   spec:
