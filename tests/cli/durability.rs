@@ -98,5 +98,7 @@ fn a_build_without_etcd_says_how_to_get_it() {
         assert_eq!(output.status.code(), Some(2), "{}", stderr(&output));
         assert!(stderr(&output).contains("--features etcd"));
     }
+    let rendered = dir.run(&["render"]);
+    assert!(rendered.status.success() && stderr(&rendered).contains("placeholder"));
     assert!(!dir.path().join(".capo-boot/store").exists());
 }

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use super::etcd_server::EtcdServer;
 use super::{kills, serve, served};
-use crate::support::{Dir, Objects, Site, small_values};
+use crate::support::{Dir, Objects, Site, small_values, stderr};
 
 fn start() -> (EtcdServer, TempDir) {
     let scratch = TempDir::new().unwrap();
@@ -156,6 +156,8 @@ async fn a_change_of_store_never_leaves_a_record_behind() {
                 .await
                 .assert(2, &[".capo-boot/etcd"]);
             dir.write("capo-boot.yaml", &in_etcd);
+            let offline = dir.run(&["render"]);
+            assert!(offline.status.success() && stderr(&offline).contains("placeholder"));
             etcd.resume();
         }
         dir.write("capo-boot.yaml", "broken: [");
@@ -177,7 +179,7 @@ async fn too_large_an_object_does_not_end_the_run_but_a_lost_lease_does() {
     let (running, kubeconfig) = served(&dir, &["--etcd", &etcd.url()]).await;
     let objects = Objects::connect(&kubeconfig, None).await;
     let leases = objects.of("coordination.k8s.io/v1", "Lease", Some("default"));
-    for (size, code) in [(1_600_000, Some(500)), (1_500_000, None)] {
+    for (size, code) in [(1_600_000, Some(413)), (1_500_000, None)] {
         let spec = json!({"holderIdentity": "x".repeat(size)});
         let lease = serde_json::from_value(json!({"metadata": {"name": "large"}, "spec": spec}));
         let refusal = match leases.create(&Default::default(), &lease.unwrap()).await {
