@@ -85,6 +85,17 @@ async fn a_store_in_format_1_opens() {
     assert!(revision > 7);
 }
 
+#[tokio::test]
+async fn a_rehearsal_leaves_the_real_store_alone() {
+    let settings = "store: {endpoints: ['http://127.0.0.1:1']}";
+    let dir = Dir::with(&[("cluster.yaml", VALUES), ("capo-boot.yaml", settings)]);
+    let mut command = capo_boot();
+    command.args(["up", "--rehearse"]).arg(dir.path());
+    let mut running = Running::start(command);
+    running.until(READY).await;
+    running.end(Signal::TERM).await.assert(130, &[]);
+}
+
 #[cfg(not(feature = "etcd"))]
 #[test]
 fn a_build_without_etcd_says_how_to_get_it() {
