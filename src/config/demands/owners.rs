@@ -10,19 +10,19 @@ use crate::tree::Tree;
 const AUTOSCALER_MINIMUM: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size";
 
 /// What the object that owns the machines says of them.
-pub(super) struct Owner<'a> {
+pub(super) struct Owner {
     pub(super) name: String,
     pub(super) role: Role,
     pub(super) count: Wish<u64>,
     pub(super) surge: u64,
-    pub(super) version: Option<&'a str>,
+    pub(super) version: Option<Wish>,
     pub(super) zones: Vec<Wish>,
     pub(super) kubeadm: Option<Tree>,
 }
 
-impl<'a> Owner<'a> {
+impl Owner {
     /// `spec` is a KubeadmControlPlane's, a MachineDeployment's, a Machine's or a topology's part.
-    fn new(source: &Source, name: &str, role: Role, spec: &'a Tree, annotated: &Tree) -> Self {
+    fn new(source: &Source, name: &str, role: Role, spec: &Tree, annotated: &Tree) -> Self {
         let either = |path: &str| {
             spec.get(path)
                 .or(spec.get(&format!("template.spec.{path}")))
@@ -43,7 +43,7 @@ impl<'a> Owner<'a> {
             role,
             count: count.unwrap_or_else(unwritten),
             surge: surge.map_or(1, |surge| surge.value),
-            version: either("version").and_then(|tree| tree.scalar()?.as_str()),
+            version: either("version").and_then(reader::text),
             zones: match role {
                 Role::ControlPlane => cluster.texts("controlPlaneAvailabilityZones"),
                 _ => Vec::from_iter(either("failureDomain").and_then(reader::text)),
@@ -155,7 +155,7 @@ fn of_class(source: &Source, topology: &Tree) -> Option<Vec<Pool>> {
         };
         let owner = Owner {
             kubeadm,
-            version: topology.text_at("version"),
+            version: topology.get("version").and_then(reader::text),
             ..Owner::new(source, &name, role, part, part)
         };
         let mut pool = pool(source, owner, source.reader(machine, ""));

@@ -20,7 +20,7 @@ pub struct Pool {
     pub count: Wish<u64>,
     /// How many machines more there are while they are replaced.
     pub surge: u64,
-    pub version: Option<String>,
+    pub version: Option<Wish>,
     pub image: Option<Param>,
     pub flavor: Option<Wish>,
     /// Otherwise `flavor` is a name or, in values, either.
@@ -109,7 +109,7 @@ pub(super) fn pool(source: &Source, owner: Owner, machine: Reader) -> Pool {
         security_groups: existing(&mut groups.chain(machine.items("securityGroups"))),
         user_data: kubeadm.map(|spec| user_data::estimate(spec, owner.role, source.documents)),
         ignored_errors: kubeadm.map(ignored_errors).unwrap_or_default(),
-        version: owner.version.map(str::to_owned),
+        version: owner.version,
         name: owner.name,
         role: owner.role,
         count: owner.count,

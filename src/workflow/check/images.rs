@@ -89,7 +89,7 @@ impl<'a> Flaw<'a> {
             [image] => return Some(Self::Inactive(image)),
             _ => return Some(Self::Ambiguous),
         };
-        let (asked, written) = (version(pool)?, pool.version.as_deref()?);
+        let (asked, written) = (version(pool)?, pool.version.as_ref()?.value.as_str());
         match image.kubernetes_version()? {
             (minor, None) if minor != asked.minor => {
                 Some(Self::OtherMinor(format!("1.{minor}"), written))
@@ -136,8 +136,13 @@ impl<'a> Flaw<'a> {
     }
 }
 
-fn version(pool: &Pool) -> Option<semver::Version> {
-    pool.version.as_ref()?.trim_start_matches('v').parse().ok()
+pub(super) fn version(pool: &Pool) -> Option<semver::Version> {
+    pool.version
+        .as_ref()?
+        .value
+        .trim_start_matches('v')
+        .parse()
+        .ok()
 }
 
 /// Those for the pool's Kubernetes come first, and those for another are left out.

@@ -123,6 +123,7 @@ impl Inspection<'_> {
             Check::Credentials => account::credentials(self, found).await?,
             Check::Service => account::services(self, found).await?,
             Check::Role => account::roles(self, found),
+            Check::Version => machines::version(self, found),
             Check::Image => images::check(self, found).await?,
             Check::Flavor => flavors::check(self, found).await?,
             Check::KeyPair => machines::key_pair(self, found).await?,
@@ -152,7 +153,7 @@ impl Inspection<'_> {
         found
     }
 
-    fn is_replaced(&self, pool: &Pool) -> bool {
+    pub(super) fn is_replaced(&self, pool: &Pool) -> bool {
         matches!(self.occasion, Occasion::Change(replaced) if replaced.contains(&pool.name))
     }
 

@@ -34,6 +34,7 @@ checks! {
     Credentials => "credentials",
     Service => "service",
     Role => "role",
+    Version => "version",
     Image => "image",
     Flavor => "flavor",
     KeyPair => "key-pair",

@@ -1,10 +1,11 @@
-//! The other things that machines name, and the size of their user data.
+//! The other things that machines name, their version, and the size of their user data.
 
-use config::demands::{Param, Pool, Wish};
+use config::demands::{Param, Pool, Role, Wish};
 use openstack::offer::Named;
 use openstack::{ResourceKind, Service};
 
 use super::finding::{Findings, nearest};
+use super::images;
 use super::inspection::{Inspection, Outcome, require_one};
 
 /// In bytes of base64.
@@ -161,6 +162,29 @@ pub(super) async fn ports(inspection: &Inspection<'_>, found: &mut Findings) -> 
         }
     }
     Ok(())
+}
+
+/// Cluster API holds back such a group's new machines, and says so only in its log.
+pub(super) fn version(inspection: &Inspection<'_>, found: &mut Findings) {
+    let pools = || inspection.demands.pools.iter();
+    let control_plane = pools().find(|pool| pool.role == Role::ControlPlane);
+    let Some(leading) = control_plane.and_then(images::version) else {
+        return;
+    };
+    for pool in pools().filter(|pool| pool.user_data.is_some()) {
+        let (count, held) = (pool.count.value, inspection.holdings.servers_of(&pool.name));
+        if let Some(Wish { value, place }) = &pool.version
+            && images::version(pool).is_some_and(|own| own.minor != leading.minor)
+            && (held < count || (count > 0 && inspection.is_replaced(pool)))
+        {
+            found
+                .error(format!(
+                    "a machine of {value} cannot join a control plane of v{leading} with kubeadm"
+                ))
+                .at(place)
+                .fix("give the group the control plane's minor version, or no new machine");
+        }
+    }
 }
 
 pub(super) fn user_data(inspection: &Inspection<'_>, found: &mut Findings) {

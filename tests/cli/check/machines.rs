@@ -49,9 +49,15 @@ nodeGroups:
   - {name: md-g, machineFlavor: smal}
   - {name: md-h, machineImage: node, machineFlavor: diskless}
   - {name: md-i, machineImageId: 11111111-2222-4333-8444-555555555555}
+  - {name: md-j, machineImage: node, kubernetesVersion: 1.33.1}
+  - {name: md-k, machineImage: node, kubernetesVersion: 1.33.1, machineCount: 0}
 ",
     );
     let checked = case.check().await.assert(&[
+        (
+            "error version nodeGroups[9].kubernetesVersion",
+            &["v1.33.1", "v1.34.3"],
+        ),
         (
             "error image machineImage",
             &["no image named 'ndoe'", r#"["kube-v1.34.1","node""#],
@@ -95,7 +101,7 @@ nodeGroups:
         ),
     ]);
     let words = [
-        "9 problems",
+        "10 problems",
         "[image] cluster.yaml:2: machineImage: ",
         "offered: ",
         "fix: ",
