@@ -218,11 +218,6 @@ impl<'a> Fields<'a> {
         read_into(tree, self.findings, reader)
     }
 
-    pub(crate) fn list(&mut self, key: &'static str) -> Vec<Tree> {
-        let items = self.optional(key, scalars::list_of(|item| Ok(item.clone())));
-        items.unwrap_or_default()
-    }
-
     /// Names keys that exist but are not implemented.
     pub(crate) fn not_supported(&mut self, keys: &[&'static str]) {
         for key in keys {
