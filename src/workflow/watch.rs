@@ -60,7 +60,11 @@ pub(crate) async fn follow(subject: &Subject<'_>, progress: &Progress) -> Error 
         let first = first.and_then(|picture| picture.clone());
         let mut watch = Watch::new(subject, progress, &first.unwrap_or_default());
         loop {
-            sleep((last_move.get().elapsed() / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)).await;
+            let last_look = Instant::now();
+            let pause = || (last_move.get().elapsed() / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+            while last_look.elapsed() < pause() {
+                sleep(SHORTEST_PAUSE).await;
+            }
             let picture = latest.borrow().clone().unwrap_or_default();
             if let Err(error) = watch.look(&picture).await {
                 return error;

@@ -50,13 +50,17 @@ impl Examiner<'_> {
         if let Err(trouble) = self.management.probe().await {
             return vec![unreachable(self.management.url(), trouble, picture)];
         }
-        let (balancer, servers, (boots, kubeadm_succeeded)) = tokio::join!(
+        let (balancer, servers, (mut boots, kubeadm_succeeded)) = tokio::join!(
             self.load_balancer(picture),
             self.servers(picture),
             self.consoles(picture),
         );
-        let mut findings = Vec::from_iter(balancer.into_iter().chain(servers));
-        findings.extend(self.refusals(picture).await);
+        let mut findings = Vec::from_iter(match balancer {
+            // While CAPO waits for Octavia, its last complaint is out of date.
+            Some(balancer) => Some(balancer),
+            None => self.refusals(picture).await,
+        });
+        findings.extend(servers);
         let has_booted = |it: &observe::Machine| it.stage >= MachineStage::Booted;
         let api = match picture.machines.iter().any(has_booted) {
             true => self.cluster_api().await,
@@ -64,7 +68,11 @@ impl Examiner<'_> {
         };
         if let Some(api) = api {
             match api.probe().await {
-                Ok(()) => findings.extend(self.inside(&api).await),
+                Ok(()) => {
+                    let inside = in_time(Inside::read(&api)).await.unwrap_or_default();
+                    boots.retain(|boot| !has_registered(boot, &inside));
+                    findings.extend(of_pods(&api, &inside).await);
+                }
                 Err(trouble) if picture.is_initialized || kubeadm_succeeded => {
                     findings.push(unreachable(api.url(), trouble, picture));
                 }
@@ -96,28 +104,6 @@ impl Examiner<'_> {
         ApiClient::new(&kubeconfig, self.egress, Arc::new(drop)).ok()
     }
 
-    async fn inside(&self, api: &ApiClient) -> Vec<Finding> {
-        let inside = in_time(Inside::read(api)).await.unwrap_or_default();
-        let mut findings = Vec::new();
-        for (mut finding, crashed) in pods::leads(&inside) {
-            // Only the first is ever shown.
-            if let Some((pod, container)) = crashed.filter(|_| findings.is_empty()) {
-                let place = (pod.namespace.as_str(), pod.name.as_str());
-                let log = in_time(api.pod_log(place, &container.name, true, LOG_LINES)).await;
-                finding.stall.evidence = match log {
-                    Some(log) => console::tail(&log),
-                    // Without a cloud controller, a node may have no address to ask at.
-                    None => vec![format!(
-                        "it has restarted {} times; its log is in /var/log/pods on the node",
-                        container.restarts
-                    )],
-                };
-            }
-            findings.push(finding);
-        }
-        findings
-    }
-
     /// Teaches `redactor` the Secrets of both sides.
     pub(crate) async fn learn_secrets(&self, redactor: &mut Redactor) {
         let mut learn = async |api: &ApiClient, group: Group, namespace: &str| {
@@ -147,6 +133,33 @@ impl Examiner<'_> {
         }
         stall
     }
+}
+
+/// Whatever its console says, such a machine has booted. It may only lack a cloud controller.
+fn has_registered(boot: &Finding, inside: &Inside) -> bool {
+    let mut hosts = inside.nodes.iter().map(|node| node.name.split('.').next());
+    hosts.any(|host| host == boot.machine.as_deref())
+}
+
+async fn of_pods(api: &ApiClient, inside: &Inside) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (mut finding, crashed) in pods::leads(inside) {
+        // Only the first is ever shown.
+        if let Some((pod, container)) = crashed.filter(|_| findings.is_empty()) {
+            let place = (pod.namespace.as_str(), pod.name.as_str());
+            let log = in_time(api.pod_log(place, &container.name, true, LOG_LINES)).await;
+            finding.stall.evidence = match log {
+                Some(log) => console::tail(&log),
+                // Without a cloud controller, a node may have no address to ask at.
+                None => vec![format!(
+                    "it has restarted {} times; its log is in /var/log/pods on the node",
+                    container.restarts
+                )],
+            };
+        }
+        findings.push(finding);
+    }
+    findings
 }
 
 fn unreachable(url: &str, trouble: String, picture: &Picture) -> Finding {

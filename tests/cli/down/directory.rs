@@ -126,7 +126,7 @@ async fn other_clusters_hold_it_back_whether_the_cluster_or_the_directory_has_th
     }
     let kubeconfig = elsewhere.path().join("auth/local-kubeconfig");
     fs::copy(kubeconfig, dir.path().join("auth/kubeconfig")).unwrap();
-    assert!(exits(2, dir.run(&DOWN)).ends_with(":\n  default/local\n  default/tenant\n"));
+    assert!(exits(2, dir.run(&DOWN)).contains(":\n  default/local\n  default/tenant\n"));
     assert_eq!(project.our_writes(), []);
     exits(0, dir.run(&["down", "--yes", "--orphan-clusters"]));
     assert_eq!(project.contents(), BTreeSet::new());

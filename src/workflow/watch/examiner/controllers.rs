@@ -66,16 +66,39 @@ fn end_of(path: &Path) -> io::Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
+/// The last of several, since a single one has been got over.
 /// From klog's line `"Reconciler error" err="..." controller="..." ... name="..."`.
 fn last_error(log: &str, object: &str) -> Option<String> {
     let name = format!(" name=\"{object}\"");
-    let mut lines = log.lines().rev().filter(|line| line.contains(&name));
-    lines.find_map(|line| {
+    let lines = log.lines().rev().filter(|line| line.contains(&name));
+    let mut errors = lines.filter_map(|line| {
         let (_, rest) = line.split_once("\"Reconciler error\" err=\"")?;
         let (error, keys) = rest.rsplit_once("\" controller=\"")?;
         // Conflicts between the controllers' own writes are routine.
         let is_routine = error.contains("the object has been modified");
         let is_its_own = !keys.starts_with("openstackmachine");
         (is_its_own && !is_routine).then(|| error.replace("\\\"", "\""))
-    })
+    });
+    errors.next().filter(|_| errors.next().is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::last_error;
+
+    fn line(error: &str, controller: &str, name: &str) -> String {
+        let keys = format!(r#"controller="{controller}" namespace="default" name="{name}" x="y""#);
+        format!("E0105 controller.go:474] \"Reconciler error\" err=\"{error}\" {keys}\n")
+    }
+
+    #[test]
+    fn only_the_objects_own_repeated_errors_count() {
+        let once = line("first", "openstackserver", "a")
+            + &line("another's", "openstackserver", "a-b")
+            + &line("second-hand", "openstackmachine", "a")
+            + &line("the object has been modified", "openstackserver", "a");
+        assert_eq!(last_error(&once, "a"), None);
+        let twice = once + &line(r#"no image \"x\""#, "openstackserver", "a");
+        assert_eq!(last_error(&twice, "a").unwrap(), r#"no image "x""#);
+    }
 }
