@@ -40,6 +40,7 @@ pub(super) async fn groups_are_scaled_added_replaced_and_removed(kills: Kills) {
 
     let loss = [
         "- MachineDeployment demo-extra",
+        "- OpenStackMachineTemplate demo-extra",
         "removes machines",
         "pass --yes",
     ];

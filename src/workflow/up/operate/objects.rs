@@ -136,21 +136,22 @@ impl Operation<'_> {
     }
 
     async fn removals(&self, work: &ObjectWork) -> Result<Vec<Change>, Error> {
-        // Without an edit, what is in use now stays in use, or goes with a rollout under way.
-        let staying = match work.edits.is_empty() {
-            true => pivot::in_use(&self.api, &work.leaving).await?,
-            false => Vec::new(),
-        };
-        let mut removals = Vec::new();
+        let mut present = Vec::new();
         for object in work.leaving.iter().filter(|it| self.may_remove(it)) {
-            let risk = cost_of_removing(object);
-            let is_there = self.api.fetch_applied(object).await?.is_some();
-            if is_there && (risk.is_some() || !staying.contains(object)) {
-                let change = Change::new(Action::Remove, &object.kind, &object.name);
-                removals.push(Change { risk, ..change });
+            if self.api.fetch_applied(object).await?.is_some() {
+                present.push(object);
             }
         }
-        Ok(removals)
+        // With nothing else to do, what is in use stays so, or goes with a rollout under way.
+        if work.edits.is_empty() && present.iter().all(|it| cost_of_removing(it).is_none()) {
+            let in_use = pivot::in_use(&self.api, &work.leaving).await?;
+            present.retain(|object| !in_use.contains(object));
+        }
+        let removal = |object: &ObjectRef| Change {
+            risk: cost_of_removing(object),
+            ..Change::new(Action::Remove, &object.kind, &object.name)
+        };
+        Ok(present.into_iter().map(removal).collect())
     }
 
     /// Cluster API finds these Secrets by name, so no reference shows that they are in use.
