@@ -11,6 +11,8 @@ mod fingerprint;
 mod manila;
 mod notes;
 mod overrides;
+#[cfg(test)]
+pub(crate) mod schema;
 mod selection;
 mod storage;
 mod switches;
@@ -72,8 +74,6 @@ pub struct Release {
     pub namespace: String,
     pub chart: Chart,
     pub values: Value,
-    /// Takes over those of its objects that exist already.
-    pub adopts: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -70,7 +70,6 @@ pub(crate) async fn install(
             "plainHttp": chart.plain_http,
         },
         "values": release.values,
-        "adopt": release.adopts,
         "timeoutSeconds": HOOK_TIMEOUT.as_secs(),
     });
     persist(&request, &release.name, log, egress, report).await

@@ -34,7 +34,7 @@ pub(super) fn values(written: &Tree, own: &Tree) -> Result<Tree, Error> {
     Ok(values)
 }
 
-fn read(fields: &mut Fields) -> Tree {
+pub(super) fn read(fields: &mut Fields) -> Tree {
     let mut values = Tree::empty_map(fields.origin());
     fields.section("image", |fields| {
         let policies = one_of(&["Always", "IfNotPresent", "Never"]);

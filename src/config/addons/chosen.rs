@@ -100,7 +100,6 @@ impl Chosen {
                 namespace: self.namespace.clone(),
                 chart,
                 values: values.to_value(),
-                adopts: false,
             }),
         }))
     }

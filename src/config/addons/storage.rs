@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::catalogue::{self, Service, Storage};
 use super::switches::Switches;
-use crate::fields::Fields;
+use crate::fields::{Fields, map_for};
 use crate::scalars::{self, entries_of, flag, list_of, one_of, text, traced};
 use crate::tree::{Lists, Tree};
 use crate::{Fault, Site};
@@ -26,21 +26,21 @@ pub(super) fn read(
         base.merge(catalogue::tree(part), Lists::Replace);
     }
 
+    let read = |fields: &mut Fields| class(fields, base.clone(), storage.service);
     fields.replaced("storageClass", "defaultStorageClass");
     let mut default = Tree::new(
         storage.default_class.clone(),
         &fields.origin().field("defaultStorageClass"),
     );
-    if let Some(written) = fields.optional("defaultStorageClass", scalars::map) {
+    if let Some(written) = fields.optional("defaultStorageClass", map_for(read)) {
         default.merge(written, Lists::Replace);
     }
-    let more = fields.optional("additionalStorageClasses", list_of(scalars::map));
+    let more = fields.optional("additionalStorageClasses", list_of(map_for(read)));
     let mut classes: Vec<Tree> = Vec::new();
     for written in [default].into_iter().chain(more.into_iter().flatten()) {
         let origin = written.origin.clone();
         let mut settings = catalogue::tree(&storage.every_class);
         settings.merge(written, Lists::Replace);
-        let read = |fields: &mut Fields| class(fields, base.clone(), storage.service);
         let Some(class) = fields.nested(&settings, read).filter(|_| is_on) else {
             continue;
         };

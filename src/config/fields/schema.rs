@@ -51,10 +51,10 @@ pub(crate) fn nullable(mut schema: Value) -> Value {
         ("enum", Value::Null),
         ("anyOf", json!({"type": "null"})),
     ];
-    for (keyword, null) in nulls {
+    for (keyword, choice) in nulls {
         match schema.get_mut(keyword) {
-            Some(Value::Array(choices)) => choices.push(null),
-            Some(only) => *only = json!([only.take(), null]),
+            Some(Value::Array(choices)) => choices.push(choice),
+            Some(only) => *only = json!([only.take(), choice]),
             None => {}
         }
     }

@@ -45,7 +45,10 @@ fn leaves(schema: &Value, path: &str, found: &mut BTreeSet<String>) {
 fn all_keys() -> BTreeSet<String> {
     let mut keys = BTreeSet::new();
     leaves(&schema::generate(), "", &mut keys);
-    keys.retain(|key| key[1..] != *UMBRELLA_KEY && !OF_ADDONS.contains(&&key[1..]));
+    keys.retain(|key| {
+        let top = key.split('/').nth(1).unwrap();
+        top != UMBRELLA_KEY && !OF_ADDONS.contains(&top)
+    });
     keys
 }
 
