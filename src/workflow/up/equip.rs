@@ -62,7 +62,16 @@ impl Run<'_> {
             volume_zones: volume_zones.unwrap_or_default(),
             ..Site::default()
         };
-        self.plan.addons(&site)?;
+        let fitting = self.plan.addons(&site)?.len();
+        let with_volumes = Site {
+            has_volumes: true,
+            ..site.clone()
+        };
+        if !cloud.offers(Service::Volume) && self.plan.addons(&with_volumes)?.len() > fitting {
+            let warning =
+                "the cloud has no Cinder, so its CSI driver and StorageClasses are left out";
+            self.progress.warn(warning.to_owned());
+        }
         Ok(site)
     }
 
@@ -164,6 +173,8 @@ impl Run<'_> {
     async fn install_providers(&self, cluster: &ApiClient) -> Result<(), Error> {
         if self.options.pivot {
             let cluster = cluster.reporting(self.progress.report(Step::Providers));
+            self.progress
+                .waiting(Step::Providers, "their objects to be applied".into());
             providers::install(&cluster).await?;
             providers::until_running(&cluster).await;
             self.progress
