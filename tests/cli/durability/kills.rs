@@ -40,6 +40,10 @@ struct Tally {
     written: Notify,
 }
 
+#[allow(
+    clippy::print_stdout,
+    reason = "the tally is for whoever runs the script"
+)]
 pub(super) async fn campaign(arguments: &[&str], after_kill: impl Fn()) {
     let number = |name, default| env::var(name).map_or(default, |text| text.parse().unwrap());
     let (kills, seed) = (number("KILLS", 10), number("KILLS_SEED", 1));
@@ -101,7 +105,12 @@ impl Writer {
                 false => {
                     let padding = "x".repeat(1 << self.rng.usize(..15));
                     let data = json!({"serial": self.serial.to_string(), "padding": padding});
-                    let object = json!({"apiVersion": "v1", "kind": "ConfigMap", "data": data});
+                    let object = json!({
+                        "apiVersion": "v1",
+                        "kind": "ConfigMap",
+                        "metadata": {"name": name},
+                        "data": data,
+                    });
                     let (parameters, patch) = (PatchParams::apply("test"), Patch::Apply(object));
                     api.patch(&name, &parameters, &patch).await.map(Some)
                 }
