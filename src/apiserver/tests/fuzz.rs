@@ -163,12 +163,12 @@ fn rules() {
         let errors = check_definition(&source, false)
             .ok()?
             .validate(&object, None);
-        let is_unchecked = |error: &machinery::field::Error| error.detail.contains("undeclared");
+        let said = format!("{errors:?}");
         assert!(
-            errors.len() <= 1 && !errors.iter().any(is_unchecked),
-            "{errors:?}"
+            !said.contains("undeclared") && !said.contains("broke down"),
+            "{said}"
         );
-        Some(format!("{errors:?}{rule}"))
+        Some(said + rule)
     });
 }
 

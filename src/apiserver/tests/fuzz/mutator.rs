@@ -1,4 +1,9 @@
 //! Makes inputs from earlier ones, and keeps those that are accepted in a new shape.
+#![allow(
+    clippy::print_stdout,
+    clippy::print_stderr,
+    reason = "a campaign reports"
+)]
 
 use std::collections::HashSet;
 use std::time::{Duration, Instant};

@@ -1,11 +1,16 @@
 //! Operators, and the functions that kube-cel lacks, gets wrong or cannot bound.
 
+mod convert;
+mod quantity;
+mod text;
+
 use std::cmp::Ordering;
 
 use kube_cel::cel::ExecutionError;
-use regex::Regex;
 
-use super::meter::{Fault, Meter, Outcome, UNIT};
+pub(super) use text::search;
+
+use super::meter::{Fault, Meter, Outcome};
 use super::signature::Function;
 use super::url::Url;
 use super::value::{BYTES_PER_TICK, List, position};
@@ -65,6 +70,9 @@ pub(super) fn arithmetic(symbol: &str, a: Scalar, b: Scalar) -> Outcome<Value> {
 pub(super) fn call(function: &Function, args: &[Value], meter: &mut Meter) -> Outcome<Value> {
     let name = function.name;
     let own = match (name, args) {
+        ("quantity" | "isQuantity" | "add" | "sub", _) => {
+            return quantity::call(function, args, meter);
+        }
         ("dyn", [value]) => Some(value.clone()),
         ("type", [value]) => Some(Value::Type(value.type_name().into())),
         (_, [value]) if name == value.type_name() => Some(value.clone()),
@@ -79,8 +87,25 @@ pub(super) fn call(function: &Function, args: &[Value], meter: &mut Meter) -> Ou
             Some(content.ok_or_else(|| Fault::failed("optional.none() dereference"))?)
         }
         ("size", [Value::Map(map) | Value::Object(map)]) => Some(count(map.len())),
+        ("size", [Value::Scalar(Scalar::Bytes(bytes))]) => Some(count(bytes.len())),
+        ("format", [template, Value::List(list)]) => {
+            if template.text()?.split("%.").skip(1).any(has_long_number) {
+                return Err(Fault::failed("a precision may be at most 99"));
+            }
+            let args = [template.clone(), text::with_times_spelled(&list.items)];
+            return library::call(function, &args, meter);
+        }
+        // Build metadata must be well formed, but is no part of a version's rank.
+        ("semver", [version, rest @ ..])
+            if let Some((core, _)) = version.text()?.split_once('+') =>
+        {
+            library::call(function, args, meter)?;
+            return library::call(function, &[&[Value::scalar(core)], rest].concat(), meter);
+        }
         (_, [Value::List(list), rest @ ..]) => on_list(name, list, rest, meter)?,
-        (_, [Value::Scalar(Scalar::String(text)), rest @ ..]) => on_text(name, text, rest, meter)?,
+        (_, [Value::Scalar(Scalar::String(text)), rest @ ..]) => {
+            text::on_text(name, text, rest, meter)?
+        }
         (_, [Value::Scalar(Scalar::Timestamp(time))]) if name.starts_with("get") => {
             let utc = Value::Scalar(Scalar::Timestamp(time.to_utc().fixed_offset()));
             return library::call(function, &[utc], meter);
@@ -89,42 +114,21 @@ pub(super) fn call(function: &Function, args: &[Value], meter: &mut Meter) -> Ou
             Some(url) => meter.charge(url.length()).map(|()| url.part(name))?,
             None => None,
         },
-        (_, [Value::Scalar(scalar)]) => convert(name, scalar).map(Value::Scalar),
+        (_, [Value::Scalar(scalar)]) => convert::scalar(name, scalar).map(Value::Scalar),
         _ => None,
     };
     own.map_or_else(|| library::call(function, args, meter), Ok)
-}
-
-/// `matches`, `find` and `findAll`.
-pub(super) fn search(
-    name: &str,
-    regex: &Regex,
-    args: &[Value],
-    meter: &mut Meter,
-) -> Outcome<Value> {
-    let text = args.first().ok_or(Fault::Overload)?.text()?;
-    let pattern_length = args.get(1).map_or(0, Value::byte_length);
-    meter.charge(text.len().saturating_mul(pattern_length.div_ceil(4)))?;
-    let mut found = regex.find_iter(text).map(|found| found.as_str());
-    Ok(match name {
-        "matches" => Value::scalar(regex.is_match(text)),
-        "find" => Value::scalar(found.next().unwrap_or_default()),
-        _ => {
-            let mut all = Vec::new();
-            for each in found.take(limit(args.get(2))) {
-                // Each search may read to the end of the text.
-                meter.charge(UNIT + text.len() / BYTES_PER_TICK)?;
-                all.push(Value::scalar(each));
-            }
-            Value::list(all)
-        }
-    })
 }
 
 fn on_list(name: &str, list: &List, rest: &[Value], meter: &mut Meter) -> Outcome<Option<Value>> {
     let items = &list.items;
     Ok(Some(match (name, rest) {
         ("size", _) => count(items.len()),
+        ("sum", _) if let [first, others @ ..] = &items[..] => {
+            meter.charge(items.len())?;
+            let add = |sum, item| binary("+", &sum, item, meter);
+            others.iter().try_fold(first.clone(), add)?
+        }
         ("first", _) => Value::optional(items.first().cloned()),
         ("last", _) => Value::optional(items.last().cloned()),
         ("optional.unwrap" | "unwrapOpt", _) => {
@@ -168,75 +172,6 @@ fn shared(of: &List, with: &List, meter: &mut Meter) -> Outcome<usize> {
     found.sum()
 }
 
-fn on_text(name: &str, text: &str, rest: &[Value], meter: &mut Meter) -> Outcome<Option<Value>> {
-    let unreadable = || Fault::Failed(format!("type conversion error from 'string' to '{name}'"));
-    let operand = rest.first().and_then(|first| first.text().ok());
-    let is_affix = matches!(name, "startsWith" | "endsWith");
-    meter.charge(operand.filter(|_| is_affix).unwrap_or(text).len() / BYTES_PER_TICK)?;
-    Ok(Some(match (name, operand) {
-        ("size", _) => count(text.chars().count()),
-        ("startsWith", Some(prefix)) => Value::scalar(text.starts_with(prefix)),
-        ("endsWith", Some(suffix)) => Value::scalar(text.ends_with(suffix)),
-        ("duration", _) => Value::Scalar(library::duration(text).ok_or_else(unreadable)?),
-        ("isURL" | "url", _) => {
-            meter.charge(text.len())?;
-            match Url::parse(text) {
-                url if name == "isURL" => Value::scalar(url.is_some()),
-                url => Value::Scalar(url.ok_or_else(unreadable)?),
-            }
-        }
-        ("bool", _) => Value::scalar(match text {
-            "1" | "t" | "T" | "true" | "True" | "TRUE" => true,
-            "0" | "f" | "F" | "false" | "False" | "FALSE" => false,
-            _ => return Err(unreadable()),
-        }),
-        ("split", Some(separator)) => {
-            meter.charge(text.len())?;
-            let parts: Vec<&str> = match (separator, limit(rest.get(1))) {
-                // Rust also splits before the first character and after the last.
-                ("", most) if most > 0 => {
-                    let parts = text.splitn(most.saturating_add(1), "");
-                    parts.filter(|part| !part.is_empty()).collect()
-                }
-                (_, most) => text.splitn(most, separator).collect(),
-            };
-            meter.charge(parts.len() * UNIT)?;
-            Value::list(parts.into_iter().map(Value::scalar))
-        }
-        ("replace", Some(from)) => {
-            let to = rest.get(1).ok_or(Fault::Overload)?.text()?;
-            let times = text.matches(from).take(limit(rest.get(2))).count();
-            meter.charge(times.saturating_mul(to.len()).saturating_add(text.len()))?;
-            Value::scalar(text.replacen(from, to, times))
-        }
-        ("indexOf" | "lastIndexOf", Some(part)) => {
-            meter.charge(text.len().saturating_mul(part.len()) / BYTES_PER_TICK)?;
-            return Ok(None);
-        }
-        ("format", _) if text.split("%.").skip(1).any(has_long_number) => {
-            return Err(Fault::failed("a precision may be at most 99"));
-        }
-        _ => return Ok(None),
-    }))
-}
-
-fn convert(to: &str, scalar: &Scalar) -> Option<Scalar> {
-    Some(match (to, scalar) {
-        ("size", Scalar::Bytes(bytes)) => Scalar::Int(bytes.len() as i64),
-        ("timestamp", Scalar::Int(second)) => {
-            library::timestamp(&jiff::Timestamp::from_second(*second).ok()?.to_string())?
-        }
-        ("int", Scalar::Timestamp(time)) => time.timestamp().into(),
-        ("int", Scalar::Duration(span)) => span.num_nanoseconds()?.into(),
-        ("string", Scalar::Bool(truth)) => truth.to_string().into(),
-        ("string", Scalar::Timestamp(time)) => time.to_rfc3339().replace("+00:00", "Z").into(),
-        ("string", Scalar::Duration(span)) => {
-            format!("{}s", span.num_nanoseconds()? as f64 / 1e9).into()
-        }
-        _ => return None,
-    })
-}
-
 fn has_long_number(text: &str) -> bool {
     text.bytes().take_while(u8::is_ascii_digit).count() > 2
 }
@@ -247,14 +182,6 @@ fn is_zero(value: &Value) -> bool {
         Value::List(list) => list.items.is_empty(),
         Value::Map(entries) | Value::Object(entries) => entries.is_empty(),
         Value::Optional(_) | Value::Type(_) => false,
-    }
-}
-
-/// A count that is negative or left out sets no limit.
-fn limit(argument: Option<&Value>) -> usize {
-    match argument {
-        Some(Value::Scalar(Scalar::Int(most))) => usize::try_from(*most).unwrap_or(usize::MAX),
-        _ => usize::MAX,
     }
 }
 

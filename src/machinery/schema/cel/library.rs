@@ -44,8 +44,9 @@ pub(super) fn call(function: &Function, args: &[Value], meter: &mut Meter) -> Ou
     };
     // Its arithmetic is not all checked, and its messages quote operands, which may be secret.
     let result = panic::catch_unwind(AssertUnwindSafe(|| FUNCTIONS.with(resolve)));
+    let result = result.map_err(|_| Fault::Failed(format!("{} broke down", function.name)))?;
     let is_optional = function.result.starts_with("optional_type");
-    let result = result.ok().flatten().map(|result| match import(&result) {
+    let result = result.map(|result| match import(&result) {
         Value::Scalar(Scalar::Null) if is_optional => Value::Optional(None),
         bare @ (Value::Scalar(_) | Value::List(_)) if is_optional => Value::optional(Some(bare)),
         value => value,

@@ -105,3 +105,40 @@ fn rules_wait_for_well_typed_values_and_fail_closed() {
         ["v: Invalid value: \"object\": no such key: a evaluating rule: self.a == 1"]
     );
 }
+
+/// kube-cel's arithmetic would wrap around, and find these small.
+#[test]
+fn what_is_too_large_to_compute_is_an_error() {
+    let doubled = format!("[quantity(self)]{}[0]", ".map(q, q.add(q))".repeat(80));
+    for (rule, value, words) in [
+        (
+            "quantity(self).isLessThan(quantity('1'))",
+            json!("1e200"),
+            "at most 1e24",
+        ),
+        (
+            "quantity(self) == quantity('1')",
+            json!("1e40"),
+            "at most 1e24",
+        ),
+        (
+            "quantity('1E').isLessThan(quantity(self))",
+            json!("1e-30"),
+            "12 decimal places",
+        ),
+        (
+            "isQuantity(self)",
+            json!("1.5e-2147483648"),
+            "12 decimal places",
+        ),
+        (
+            &format!("sign({doubled}) < 1"),
+            json!("1Ei"),
+            "at most 1e24",
+        ),
+        ("self.sum() < 10", json!([i64::MAX, 1]), "overflow"),
+    ] {
+        let found = faults(&with_field(ruled(json!({}), rule)), value, None);
+        assert!(found[0].contains(words), "{found:?}");
+    }
+}

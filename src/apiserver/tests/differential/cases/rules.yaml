@@ -293,3 +293,38 @@ cost at run time:
     0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
     0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]
   says: [call cost exceeds limit]
+
+corners:
+- define:
+    type: object
+    properties:
+      none: *words
+      spans: {type: array, maxItems: 9, items: {type: string, format: duration}}
+      either: {x-kubernetes-int-or-string: true}
+    x-kubernetes-validations:
+    - rule: "string(1.0e21) == '1e+21' && string(1.0e-5) == '1e-05' && string(1234567.0) == '1.234567e+06' && string(100.0) == '100'"
+    - rule: "string(1.0 / 0.0) == '+Inf' && string(-0.0001) == '-0.0001' && string(timestamp('2001-01-01T00:00:10+01:00')) == '2001-01-01T00:00:10+01:00'"
+    - rule: "string(duration('1.5s')) == '1.5s' && string(duration('-1ms')) == '-0.001s'"
+    - rule: "string(timestamp('2001-01-01T00:00:00.5Z')) == '2001-01-01T00:00:00.5Z'"
+    - rule: "duration('1.5s').getMilliseconds() == 1500 && timestamp('2001-01-01T00:00:00.5Z').getMilliseconds() == 500"
+    - rule: "!(0.0 / 0.0 == 0.0 / 0.0) && 1.0 / 0.0 > 1.0e308"
+    - rule: "9223372036854775807 < 18446744073709551615u && -1 < 0u && dyn(1u) == 1 && dyn(1.0) in [1]"
+    - rule: "'abc'.charAt(3) == '' && 'abc'.substring(3) == '' && 'abc'.indexOf('') == 0 && 'abc'.lastIndexOf('') == 3"
+    - rule: "''.split(',') == [''] && 'a,b'.split(',', 0) == [] && 'ab'.replace('', '-') == '-a-b-'"
+    - rule: "'ab'.findAll('x*') == ['', '', ''] && 'a'.find('b') == '' && 'A'.matches('(?i)a')"
+    - rule: "'%b %o %X'.format([5, 8, 255]) == '101 10 FF' && '%s'.format([{'a': 1}]) == '{\"a\":1}'"
+    - rule: "'%s'.format([['a']]) == '[\"a\"]' && '%s'.format([1.5]) == '1.5' && '%s'.format([duration('1m')]) == '60s'"
+    - rule: "self.none.isSorted() && self.none.all(x, false) && self.none.join() == ''"
+    - rule: "self.spans.sum() == duration('3s') && self.spans.max() == duration('2s')"
+    - rule: "type(self.either) == int && self.either == 1 && self.either != '1'"
+    - rule: "quantity('2Gi').asInteger() == 2147483648 && isQuantity('1e3') && !isQuantity('') && isQuantity('+.5') && !isQuantity('1K')"
+    - rule: "!isCIDR('192.0.2.0/33') && !isIP('fe80::1%a') && !cidr('::/0').containsIP('192.0.2.1') && string(cidr('192.0.2.1/24')) == '192.0.2.1/24'"
+    - rule: "semver('1.0.0+a').compareTo(semver('1.0.0+b')) == 0 && !isSemver('01.0.0') && semver('01.2', true).major() == 1"
+    - *last
+- widget: {none: [], spans: [1s, 2s], either: 1}
+
+a whole quantity that is written with a fraction:
+- define: {type: object, x-kubernetes-validations: [{rule: "quantity('1.5Gi').isInteger()"}]}
+- widget: {}
+  only: [/code]
+  differs: {name: cel-quantities, at: [/code]}
