@@ -16,6 +16,8 @@ const VERSION_PROPERTIES: [&str; 4] = [
     "k8s_version",
 ];
 const VERSION_WORDS: [&str; 4] = ["kube", "kubernetes", "k8s", "capi"];
+/// Image builders number their own releases too, and mostly below any Kubernetes still in use.
+const LOWEST_UNANNOUNCED_MINOR: u64 = 25;
 /// Glance's own page has 25.
 const IMAGES_PER_PAGE: &str = "1000";
 
@@ -93,7 +95,7 @@ fn version_in(name: &str) -> Option<(u64, Option<u64>)> {
         let (before, rest) = name.split_at(at);
         let number = rest.split(|character| !is_part(character)).next()?;
         let mut parts = number.trim_end_matches('.').split('.').skip(1);
-        let minor = parts
+        let minor: u64 = parts
             .next()
             .filter(|minor| minor.len() == 2)?
             .parse()
@@ -102,7 +104,8 @@ fn version_in(name: &str) -> Option<(u64, Option<u64>)> {
         let word = before.trim_end_matches(['v', '-', '_', ' ']);
         let is_announced = VERSION_WORDS.iter().any(|known| word.ends_with(known));
         let is_whole = !before.ends_with(is_part) && parts.next().is_none();
-        (is_whole && (is_announced || patch.is_some())).then_some((is_announced, (minor, patch)))
+        let is_likely = patch.is_some() && minor >= LOWEST_UNANNOUNCED_MINOR;
+        (is_whole && (is_announced || is_likely)).then_some((is_announced, (minor, patch)))
     });
     let best = found.min_by_key(|(is_announced, _)| !is_announced);
     best.map(|(_, version)| version)
@@ -151,6 +154,8 @@ mod tests {
             ("ubuntu-21.10.1", None),
             ("flatcar-4081.20.1", None),
             ("talos-v1.9.2", None),
+            ("hardened-ubuntu-v1.12.0", None),
+            ("containerd-1.10.2-node-1.34.1", Some((34, Some(1)))),
             ("appliance-1.34", None),
             ("host-1.22.3.4", None),
             ("é1.", None),

@@ -50,7 +50,7 @@ pub(super) fn clock(inspection: &Inspection<'_>, found: &mut Findings) {
 pub(super) async fn credentials(inspection: &Inspection<'_>, found: &mut Findings) -> Outcome {
     let (plan, cloud) = (inspection.subject.plan, inspection.cloud);
     let own = soundness(&plan.credentials, cloud, found).await;
-    found.if_allowed(own)?;
+    found.if_answered(own)?;
     let Some(credentials) = &plan.addon_credentials else {
         return Ok(());
     };

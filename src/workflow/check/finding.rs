@@ -120,24 +120,28 @@ impl Findings {
         self.error(problem).warning_if(true)
     }
 
-    /// A look-up that policy forbids, or that this cloud lacks, proves nothing against the cluster.
-    pub(super) fn if_allowed<T>(
+    /// A look-up that is forbidden, absent or broken proves nothing against the cluster, and must
+    /// not hide the other findings. Only the checks of names and services ask what CAPO must too.
+    pub(super) fn if_answered<T>(
         &mut self,
         lookup: Result<T, openstack::Error>,
     ) -> Result<Option<T>, openstack::Error> {
-        use openstack::Error::{Catalog, NetworkParam, Status};
-        match lookup {
+        use openstack::Error::{Catalog, Status};
+        let error = match lookup {
             Ok(found) => return Ok(Some(found)),
-            Err(
-                error @ (Status {
-                    status: 400..=405 | 501,
-                    ..
-                }
-                | Catalog(_)
-                | NetworkParam(_)),
-            ) => self.warning(format!("not checked: {error}")),
-            Err(error) => return Err(error),
+            Err(error) => error,
         };
+        let is_withheld = matches!(
+            error,
+            Status {
+                status: 400..=405 | 501,
+                ..
+            } | Catalog(_)
+        );
+        if !is_withheld && matches!(self.check, Check::Name | Check::Service) {
+            return Err(error);
+        }
+        self.warning(format!("not checked: {error}"));
         Ok(None)
     }
 }
@@ -224,4 +228,27 @@ pub(crate) fn nearest(wanted: &str, names: impl IntoIterator<Item = String>) -> 
 
 pub(crate) fn labelled(Named { id, name }: &Named) -> String {
     format!("{name} ({id})")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_broken_look_up_stops_only_the_checks_that_the_cluster_depends_on() {
+        let after = |check, status| {
+            let mut found = Findings::of(check);
+            let outcome = found.if_answered::<()>(Err(openstack::Error::Status {
+                service: Service::LoadBalancer,
+                request: "GET /".into(),
+                status,
+                message: None,
+            }));
+            outcome.ok().map(|_| found.all[0].severity)
+        };
+        assert_eq!(after(Check::Quota, 500), Some(Severity::Warning));
+        assert_eq!(after(Check::Name, 403), Some(Severity::Warning));
+        assert_eq!(after(Check::Name, 500), None);
+        assert_eq!(after(Check::Service, 503), None);
+    }
 }

@@ -58,7 +58,11 @@ pub(super) async fn check(inspection: &Inspection<'_>, found: &mut Findings) -> 
         };
         let usable = match &mut usable {
             Some(usable) => usable,
-            None => usable.insert(inspection.cloud.images(&[("status", "active")]).await?),
+            None => {
+                // The flaw stands, even if there is nothing to offer in its place.
+                let active = inspection.cloud.images(&[("status", "active")]).await;
+                usable.insert(active.unwrap_or_default())
+            }
         };
         let (problem, fix) = flaw.words(inspection, param, usable);
         let offered = match flaw {

@@ -111,7 +111,7 @@ impl Inspection<'_> {
     async fn make(&self, check: Check) -> Outcome<Findings> {
         let mut findings = Findings::of(check);
         let outcome = Box::pin(self.dispatch(check, &mut findings)).await;
-        findings.if_allowed(outcome)?;
+        findings.if_answered(outcome)?;
         Ok(findings)
     }
 

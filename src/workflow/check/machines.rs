@@ -33,7 +33,7 @@ impl Listed<'_> {
         if pools.iter().all(|pool| wishes(pool).is_empty()) {
             return Ok(());
         }
-        let Some(offered) = found.if_allowed(lookup.await)? else {
+        let Some(offered) = found.if_answered(lookup.await)? else {
             return Ok(());
         };
         for pool in pools {

@@ -21,10 +21,10 @@ pub(super) async fn check(inspection: &Inspection<'_>, found: &mut Findings) -> 
     let services = Vec::from_iter(services.into_iter().filter(|it| cloud.offers(*it)));
     let quotas = join_all(services.iter().map(|service| cloud.quotas(*service)));
     let (flavors, quotas) = tokio::join!(inspection.flavors(), quotas);
-    let total = total(inspection, found.if_allowed(flavors)?.unwrap_or_default());
+    let total = total(inspection, found.if_answered(flavors)?.unwrap_or_default());
 
     for (service, quotas) in services.into_iter().zip(quotas) {
-        let quotas = found.if_allowed(quotas)?.unwrap_or_default();
+        let quotas = found.if_answered(quotas)?.unwrap_or_default();
         for (_, resource, amount) in total.iter().filter(|(own, ..)| *own == service) {
             let needed = amount.saturating_sub(inspection.holdings.amounts.get(service, resource));
             let exceeded = quotas.get(resource).filter(|it| !it.has_room_for(needed));
