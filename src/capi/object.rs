@@ -117,7 +117,12 @@ pub(crate) fn is_control_plane(machine: &DynamicObject) -> bool {
 
 /// Whether a Machine differs from what its owner now asks for.
 pub(crate) fn is_outdated(machine: &DynamicObject) -> bool {
-    condition(machine, "UpToDate").is_some_and(|condition| condition["status"] == "False")
+    // Cluster API reports an image's other kubelet version here too, but replaces nothing for it.
+    const OTHER_KUBELET: &str = "* Node.status.nodeInfo.kubeletVersion";
+    condition(machine, "UpToDate").is_some_and(|condition| {
+        let message = condition["message"].as_str().unwrap_or_default();
+        condition["status"] == "False" && !message.starts_with(OTHER_KUBELET)
+    })
 }
 
 /// A controller's message, fit to be shown. A very long word may be user data, with its keys.

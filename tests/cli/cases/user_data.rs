@@ -98,6 +98,8 @@ async fn text_survives_cloud_init_and_the_etcd_key_survives_a_second_run() {
     let dir = Dir::with(&[("cluster.yaml", &values.to_string())]);
     let site = Site::of(&dir).await;
     let flavor_id = id_of_the_flavor(&site).await;
+    // Its kubelet has the control plane's version, as if the image were a patch ahead.
+    values["nodeGroups"][0]["kubernetesVersion"] = "1.34.2".into();
     values["nodeGroups"][0]["machineFlavor"] = flavor_id.clone().into();
     dir.write("cluster.yaml", &values.to_string());
 
