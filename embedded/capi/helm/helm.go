@@ -24,7 +24,6 @@ type request struct {
 	Namespace      string         `json:"namespace"`
 	Chart          source         `json:"chart"`
 	Values         map[string]any `json:"values"`
-	Adopt          bool           `json:"adopt"`
 	KubeVersion    string         `json:"kubeVersion"`
 	TimeoutSeconds uint32         `json:"timeoutSeconds"`
 }

@@ -65,7 +65,6 @@ func converge(cluster *action.Configuration, request request, chart *chartv2.Cha
 		upgrade.Timeout = request.hookTimeout()
 		upgrade.WaitStrategy = kube.HookOnlyStrategy
 		upgrade.ForceConflicts = true
-		upgrade.TakeOwnership = request.Adopt
 		upgrade.ResetValues = true
 		upgrade.MaxHistory = keptRevisions
 		_, err := upgrade.Run(request.Release, chart, request.Values)
@@ -75,7 +74,6 @@ func converge(cluster *action.Configuration, request request, chart *chartv2.Cha
 	install.Description = description
 	install.CreateNamespace = true
 	install.ForceConflicts = true
-	install.TakeOwnership = request.Adopt
 	install.Replace = true
 	install.SkipCRDs = true
 	cluster.Releases.MaxHistory = keptRevisions
