@@ -4,6 +4,7 @@ mod answer;
 mod case;
 mod compare;
 mod hooks;
+mod idle;
 mod peer;
 mod random;
 mod recording;
@@ -13,6 +14,7 @@ mod store;
 mod variables;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use futures::StreamExt;
@@ -25,6 +27,8 @@ use session::Session;
 
 /// Most of a case's time on the real server is spent waiting.
 const CASES_AT_ONCE: usize = 8;
+/// All of them take too long for every run of the tests.
+const SAMPLED_SEQUENCES: u64 = 10;
 /// The topics that need kube-controller-manager.
 const COLLECTING_TOPICS: [&str; 2] = ["collection", "namespaces"];
 
@@ -54,10 +58,9 @@ async fn live() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-#[ignore = "their answers have yet to be recorded"]
 async fn random_sequences_get_the_recorded_answers() {
-    let cases = Vec::from_iter((0..random::SEQUENCES).map(random::sequence));
-    let comparing = cases.into_iter().map(|case| {
+    let cases = seeds(0..SAMPLED_SEQUENCES).map(random::sequence);
+    let comparing = cases.map(|case| {
         tokio::spawn(async move {
             let ours = vec![recording::digest(&our_answers(&case).await)];
             (recording::read(&case) != Some(ours)).then_some(case.name)
@@ -70,22 +73,15 @@ async fn random_sequences_get_the_recorded_answers() {
     assert!(seeds.is_empty(), "the seeds {seeds:?} differ: {advice}");
 }
 
-/// `CASES` is a seed, or a range of them such as `100..200`. The standing ones are recorded.
+/// Records the standing sequences among those that it runs.
 #[tokio::test]
 #[ignore = "needs kube-apiserver: see scripts/differential"]
 async fn random() {
-    let seeds = std::env::var("CASES").unwrap_or_default();
-    let seed = |text: &str| text.parse::<u64>().unwrap();
-    let seeds = match seeds.split_once("..") {
-        Some((start, end)) => seed(start)..seed(end),
-        None if seeds.is_empty() => 0..random::SEQUENCES,
-        None => seed(&seeds)..seed(&seeds) + 1,
-    };
-    let cases = Vec::from_iter(seeds.map(random::sequence));
+    let cases = Vec::from_iter(seeds(0..random::SEQUENCES).map(random::sequence));
     let answers = real_answers(cases.iter().collect()).await;
     let mut codes = BTreeMap::<u64, usize>::new();
     for (case, answers) in &answers {
-        if seed(&case.name) < random::SEQUENCES {
+        if case.name.parse::<u64>().unwrap() < random::SEQUENCES {
             recording::write(case, &[recording::digest(answers)]);
         }
         for code in answers.iter().filter_map(|answer| answer["code"].as_u64()) {
@@ -172,6 +168,17 @@ fn selected(mut cases: Vec<Case>) -> Vec<Case> {
     });
     assert!(!cases.is_empty(), "no case matches {filter:?}");
     cases
+}
+
+/// `SEEDS` is one seed, or a range such as `100..200`.
+fn seeds(default: Range<u64>) -> Range<u64> {
+    let seeds = std::env::var("SEEDS").unwrap_or_default();
+    let seed = |text: &str| text.parse::<u64>().unwrap();
+    match seeds.split_once("..") {
+        Some((start, end)) => seed(start)..seed(end),
+        None if seeds.is_empty() => default,
+        None => seed(&seeds)..seed(&seeds) + 1,
+    }
 }
 
 fn directory(name: &str) -> PathBuf {

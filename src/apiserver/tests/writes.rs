@@ -83,6 +83,10 @@ async fn malformed_bodies_change_nothing() {
         (400, json!("text")),
         (400, json!({"metadata": {"name": "two"}})),
         (400, json!({"metadata": {"namespace": "kube-system"}})),
+        (
+            400,
+            json!({"spec": {"extra": {"$serde_json::private::RawValue": 7}}}),
+        ),
         (422, json!({"metadata": 7})),
         (422, json!({"kind": "Gadget"})),
         (422, json!({"metadata": {"labels": {"count": 7}}})),

@@ -12,6 +12,8 @@ use crate::status::{Result, Status};
 
 /// JSON parsers stop at 128 levels, and lists and reviews put a few around an object.
 const MAX_DEPTH: usize = 120;
+/// serde_json takes such a map for one of its own, so the object could not be read back.
+const RESERVED_OPENING: &str = r#"{"$serde_json::private::RawValue":"#;
 
 impl Write {
     /// Stores a finished object, unless nothing changed. `None` if it lost the swap.
@@ -32,6 +34,10 @@ impl Write {
         drop(new);
         if value.len() > crate::MAX_BODY_BYTES {
             return Err(Status::over_size_limit());
+        }
+        if str::from_utf8(&value).is_ok_and(|json| json.contains(RESERVED_OPENING)) {
+            let message = format!("a map may not start as {RESERVED_OPENING}");
+            return Err(Status::bad_request(message));
         }
 
         match live.map(|live| live.record.revision) {

@@ -19,7 +19,11 @@ impl Write {
         match (self.part, old) {
             (Subresource::Status, Some(old)) => {
                 let proposed = std::mem::replace(new, old.clone());
-                object::copy(new, "status", &proposed);
+                // A null that an apply has left is for validation to judge.
+                match proposed.get("status") {
+                    Some(status) => object::set(new, "status", status.clone()),
+                    None => drop(object::remove(new, "status")),
+                }
                 object::copy(new, "metadata.managedFields", &proposed);
             }
             _ if !self.resource.version.has_status => return Ok(()),

@@ -97,10 +97,10 @@ impl Write {
         self.decode(self.schema()?, &mut new, Source::Body)?;
         self.require_name(&new)?;
         self.identify(&mut new)?;
-        self.check_uid(&Value::Null, &new)?;
         if !self.kind().rules.is_created_by_replace() {
             return Err(Status::not_found(self.kind(), &self.name));
         }
+        self.check_uid(&Value::Null, &new)?;
         self.introduce(&mut new).await?;
         self.conclude(None, new).await
     }

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Map, Value, json};
 
+use super::idle::IdleRevisions;
+
 /// The key of an answer's message, which is shown with a fault but never compared or recorded.
 pub(super) const MESSAGE: &str = "message";
 const TIMES: [&str; 4] = [
@@ -30,6 +32,8 @@ pub(super) struct Normaliser {
     revisions: BTreeMap<String, BTreeSet<u64>>,
     /// Texts that vary from run to run, with what stands for them.
     pub aliases: Vec<(String, String)>,
+    /// Only for the real server's answers to a random sequence.
+    pub idle: Option<IdleRevisions>,
 }
 
 impl Normaliser {
@@ -39,7 +43,10 @@ impl Normaliser {
         for (varying, alias) in &self.aliases {
             text = text.replace(varying, alias);
         }
-        let mut answer = serde_json::from_str(&text).unwrap();
+        let mut answer: Value = serde_json::from_str(&text).unwrap();
+        if let Some((idle, body)) = self.idle.as_mut().zip(answer.get_mut("body")) {
+            idle.sift(body);
+        }
         self.walk(&mut answer);
         answer
     }
@@ -82,7 +89,13 @@ impl Normaliser {
         };
         let rank = text("uid").map_or("any".into(), |uid| {
             let seen = self.revisions.entry(uid.to_owned()).or_default();
-            seen.insert(revision);
+            if !self
+                .idle
+                .as_ref()
+                .is_some_and(|idle| idle.contains(revision))
+            {
+                seen.insert(revision);
+            }
             seen.range(..=revision).count().to_string()
         });
         fields["resourceVersion"] = rank.into();
@@ -102,7 +115,7 @@ impl Normaliser {
             // Their order depends on the second in which each was written.
             ("managedFields", Value::Array(entries)) => {
                 let identity = ["manager", "operation", "apiVersion", "subresource"];
-                entries.sort_by_key(|entry| identity.map(|key| entry[key].to_string()));
+                entries.sort_by_cached_key(|entry| identity.map(|key| entry[key].to_string()));
                 for entry in entries.iter_mut().filter_map(Value::as_object_mut) {
                     self.name_owners(entry);
                 }
@@ -125,7 +138,9 @@ impl Normaliser {
 
     /// The keys of `ownerReferences` in a set of fields hold UIDs.
     fn name_owners(&self, entry: &mut Map<String, Value>) {
-        if let Some(fields) = entry.get_mut("fieldsV1") {
+        if let Some(fields) = entry.get_mut("fieldsV1")
+            && fields["f:metadata"].get("f:ownerReferences").is_some()
+        {
             let mut text = fields.to_string();
             for (uid, number) in self.uids.iter().zip(1..) {
                 text = text.replace(uid, &format!("uid{number}"));

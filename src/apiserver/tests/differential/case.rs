@@ -64,6 +64,10 @@ impl Case {
             steps: steps.iter().map(read).collect(),
         }
     }
+
+    pub(super) fn is_random(&self) -> bool {
+        self.topic == super::random::TOPIC
+    }
 }
 
 impl fmt::Display for Case {

@@ -25,11 +25,7 @@ pub(super) fn faults(case: &Case, theirs: &[Value], ours: &[Value]) -> Vec<Strin
             format!("{case}, step {number}: {request:.700}\n    {lines}{said}")
         })
     });
-    let shown = if case.topic == "random" {
-        1
-    } else {
-        FAULTS_SHOWN
-    };
+    let shown = if case.is_random() { 1 } else { FAULTS_SHOWN };
     faults.take(shown).collect()
 }
 

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::case::Case;
 use content::{Content, Kind};
 
+pub(super) const TOPIC: &str = "random";
 pub(super) const SEQUENCES: u64 = 50;
 pub(super) const OPERATIONS: usize = 200;
 const MANAGERS: [&str; 3] = ["one", "two", "three"];
@@ -32,7 +33,7 @@ pub(super) fn sequence(seed: u64) -> Case {
         steps.push(json!({"post": kind.collection(), "body": {"metadata": {"name": "last"}}}));
         steps.push(json!({"events": kind.name(), "until": {"/object/metadata/name": "last"}}));
     }
-    Case::new("random", &seed.to_string(), &steps)
+    Case::new(TOPIC, &seed.to_string(), &steps)
 }
 
 struct Operation {
@@ -66,9 +67,8 @@ impl Operation {
             22..40 => self.merge(),
             40..50 => json!({"jsonpatch": self.object_url(), "body": self.content.operations()}),
             50..90 => self.apply(),
-            90..96 => return self.delete(),
-            // What it saves goes stale, for a later write to stumble on.
-            _ => return json!({"get": self.content.path(), "save": format!("{}-old", self.seen)}),
+            90..97 => self.delete(),
+            _ => json!({"get": self.content.path()}),
         };
         step["save"] = self.seen.into();
         step
@@ -116,8 +116,11 @@ impl Operation {
     }
 
     fn precondition(&mut self, field: &str) -> Value {
-        let age = if self.rng.u8(..5) == 0 { "-old" } else { "" };
-        format!("${{{}{age}/metadata/{field}}}", self.seen).into()
+        if self.rng.u8(..5) == 0 {
+            // No object has this for its revision or UID.
+            return "1".into();
+        }
+        format!("${{{}/metadata/{field}}}", self.seen).into()
     }
 
     fn object_url(&mut self) -> String {

@@ -60,6 +60,7 @@ impl Session {
             (webhook.address.to_string(), "$hooks".into()),
             (webhook.ca_bundle.clone(), "$bundle".into()),
         ];
+        session.normaliser.idle = (session.is_real && case.is_random()).then(Default::default);
         let mut answers = Vec::new();
         for step in &case.steps {
             answers.push(session.take(step).await);

@@ -61,3 +61,11 @@ what the newer API requires:
     deprecatedSource: {host: a}
     deprecatedFirstTimestamp: "2001-01-01T00:00:00Z"
     deprecatedLastTimestamp: "2001-01-01T00:00:00Z"
+
+lengths:
+- post: *events
+  body: *new
+  edit:
+    action: &long aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa
+    reason: *long
+    reportingInstance: *long

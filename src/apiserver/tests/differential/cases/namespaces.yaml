@@ -39,3 +39,12 @@ finalizers in the spec:
 - {get: $core-b, until: {/body/spec/finalizers: [example.test/hold]}, only: *state}
 - {put: $core-b/finalize, body: {metadata: {name: $ns-b}, spec: {finalizers: []}}, only: [/code, /body/spec]}
 - {get: $core-b, until: {/code: 404}}
+
+the subresources:
+- merge: $core/status
+  body: {metadata: {labels: {k: v}}}
+  only: [/code, /body/metadata/labels]
+  differs: {name: namespace-status, at: [/body/metadata/labels/k]}
+- {get: $core/finalize}
+- {merge: $core/finalize, body: {}}
+- {put: $core/finalize, body: {metadata: {name: $ns}, spec: {finalizers: [kubernetes, example.test/hold]}}, only: *state}

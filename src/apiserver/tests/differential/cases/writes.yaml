@@ -173,3 +173,26 @@ bodies:
 - {post: $core/configmaps, text: ""}
 - {post: $core/configmaps, body: {kind: Secret, apiVersion: v1, metadata: {name: d}}}
 - {merge: $core/configmaps/a, type: application/json, body: {}}
+
+a dry run in the URL of a deletion with a body:
+- {post: $core/configmaps, body: {metadata: {name: a}}, only: [/code]}
+- {delete: "$core/configmaps/a?dryRun=All", body: {}, only: [/code]}
+- {get: $core/configmaps/a, only: [/code], differs: {name: deletion-dry-run, at: [/code]}}
+
+repeated keys in YAML:
+- post: $core/configmaps
+  type: application/yaml
+  text: "metadata: {name: a}\ndata: {k: one, k: two}\n"
+  only: [/code, /body/data]
+  differs: {name: repeated-yaml-keys, at: [/code, /body]}
+- post: $core/configmaps?fieldValidation=Strict
+  type: application/yaml
+  text: "metadata: {name: b}\ndata: {k: one, k: two}\n"
+
+a missing object:
+- *widget
+- {put: $widgets/a, body: {metadata: {name: a, uid: gone, resourceVersion: "5"}}}
+- {put: $widgets/a/status, body: {metadata: {name: a}}}
+- {jsonpatch: $widgets/a, body: []}
+- {apply: "$widgets/a?fieldManager=one", body: {metadata: {name: a, uid: gone}}}
+- {apply: "$widgets/a?fieldManager=one", body: {metadata: {name: a, resourceVersion: "5"}}, only: *versions}
