@@ -51,6 +51,14 @@ impl Registry {
         Ok(())
     }
 
+    /// Fails if `record` could not be taken in. Stored, it would keep the server from starting.
+    pub(crate) fn vet(rules: Rules, record: &Record) -> Result<()> {
+        match rules {
+            Rules::Webhooks(phase) => configuration::read(record, phase).map(drop),
+            _ => kind::definition::read(record).map(drop),
+        }
+    }
+
     /// Takes in whatever the store now has at `key`, an object of `kind`.
     pub(crate) async fn refresh(&self, store: &Store, kind: &Kind, key: &str) -> Result<()> {
         if !kind.rules.configures_server() {

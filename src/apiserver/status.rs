@@ -124,6 +124,7 @@ impl Status {
     }
 
     pub(crate) fn invalid(group: &str, kind: &str, name: &str, errors: &[field::Error]) -> Self {
+        let errors = &errors[..errors.len().min(field::MAX_FAULTS)];
         let sentences: Vec<String> = errors.iter().map(ToString::to_string).collect();
         let summary = match sentences.as_slice() {
             [only] => only.clone(),

@@ -25,6 +25,8 @@ const BOOKMARK_INTERVAL: Duration = Duration::from_secs(60);
 const MAX_SECONDS: u64 = 3600;
 /// Initial events are converted this many at a time.
 const BATCH_SIZE: usize = 100;
+/// A watcher that stops reading holds on to a whole batch.
+const BATCH_BYTES: usize = 64 << 10;
 
 struct Watcher {
     api: Arc<Api>,
@@ -136,10 +138,12 @@ impl Watcher {
             Format::Table(form) if form.has_heading => 1,
             _ => BATCH_SIZE,
         };
-        let mut records = Vec::new();
+        let (mut records, mut bytes) = (Vec::new(), 0);
         while records.len() < size
+            && bytes < BATCH_BYTES
             && let Some(entry) = self.initial.pop_front()
         {
+            bytes += entry.value.len();
             records.extend(self.selected(Some(entry)).await?);
         }
         self.events("ADDED", &records).await

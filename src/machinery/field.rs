@@ -4,6 +4,9 @@ use std::fmt;
 
 use serde_json::Value;
 
+/// A walk stops collecting faults at this many, so that a small input cannot fill the memory.
+pub const MAX_FAULTS: usize = 1000;
+
 /// One step into an object.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Segment {
@@ -93,12 +96,13 @@ pub(crate) enum Trail<'a> {
 }
 
 impl Trail<'_> {
+    /// Every fault has its own copy of the keys above it, so long ones are cut.
     pub(crate) fn path(&self) -> Path {
         match *self {
             Self::Root => Path::root(),
-            Self::Field(parent, name) => parent.path().field(name),
+            Self::Field(parent, name) => parent.path().field(format!("{name:.512}")),
             Self::Index(parent, index) => parent.path().index(index),
-            Self::Key(parent, key) => parent.path().key(key),
+            Self::Key(parent, key) => parent.path().key(format!("{key:.512}")),
         }
     }
 }

@@ -6,7 +6,8 @@
 //! | Key | Meaning |
 //! |---|---|
 //! | `number` | The field number |
-//! | `keepZero` | `""`, `0` and `false` count: in Go it is a pointer, or lacks `omitempty` |
+//! | `keepZero` | `""`, `0` and `false` count: in Go it is a pointer |
+//! | `always` | Likewise, because it lacks `omitempty` |
 //! | `microseconds` | This `date-time` is a `MicroTime` |
 
 mod decode;

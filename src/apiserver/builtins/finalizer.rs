@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use machinery::field::{Error, Path};
+use machinery::field::{Error, MAX_FAULTS, Path};
 use serde_json::Value;
 
 use crate::object::items;
@@ -21,13 +21,18 @@ pub(super) fn validate(object: &Value) -> impl Iterator<Item = Error> {
     names
         .filter(|(_, name)| name.as_str().is_some_and(is_bare))
         .map(|(index, name)| Error::invalid(Path::from(PATH).index(index), name, BARE))
+        .take(MAX_FAULTS)
+}
+
+pub(crate) fn added<'a>(old: &'a Value, new: &'a Value) -> impl Iterator<Item = &'a str> {
+    let names = |object| items(object, PATH).iter().filter_map(Value::as_str);
+    let held = BTreeSet::from_iter(names(old));
+    names(new).filter(move |name| !held.contains(name))
 }
 
 /// Cluster API's clients know these warnings by their words, and silence them.
 pub(super) fn warnings(old: Option<&Value>, new: &Value) -> Vec<String> {
-    let held = old.map(|old| items(old, PATH)).unwrap_or_default();
-    let added = items(new, PATH).iter().filter(|name| !held.contains(name));
-    let added = BTreeSet::from_iter(added.filter_map(Value::as_str));
+    let added = BTreeSet::from_iter(added(old.unwrap_or(&Value::Null), new));
     let warn = |name: &str| {
         let path = if name.contains('.') {
             " including a path (/)"

@@ -69,8 +69,10 @@ struct SelectableField {
 }
 
 #[derive(Deserialize)]
-struct ConversionSpec {
-    webhook: Option<ConversionWebhook>,
+#[serde(tag = "strategy")]
+enum ConversionSpec {
+    None,
+    Webhook { webhook: ConversionWebhook },
 }
 
 #[derive(Deserialize)]
@@ -102,13 +104,13 @@ pub(crate) fn read(record: &Record) -> Result<Kind> {
         storage,
         prefix: super::key_prefix(&spec.group, &spec.names.plural),
         namespaced: spec.scope == "Namespaced",
-        conversion: match spec.conversion.webhook {
-            Some(webhook) => Conversion::Webhook(Endpoint::new(
+        conversion: match spec.conversion {
+            ConversionSpec::Webhook { webhook } => Conversion::Webhook(Endpoint::new(
                 webhook.client_config,
                 &webhook.conversion_review_versions,
                 DEFAULT_TIMEOUT,
             )?),
-            None => Conversion::None,
+            ConversionSpec::None => Conversion::None,
         },
         group: spec.group,
         names: spec.names,

@@ -8,6 +8,7 @@ use store::{Entry, Revision};
 use super::{Live, Write};
 use crate::object;
 use crate::record::{NEVER_STORED, Record};
+use crate::registry::Registry;
 use crate::status::{Result, Status};
 
 /// JSON parsers stop at 128 levels, and lists and reviews put a few around an object.
@@ -38,6 +39,9 @@ impl Write {
         if str::from_utf8(&value).is_ok_and(|json| json.contains(RESERVED_OPENING)) {
             let message = format!("a map may not start as {RESERVED_OPENING}");
             return Err(Status::bad_request(message));
+        }
+        if kind.rules.configures_server() {
+            Registry::vet(kind.rules, &self.record(value.clone(), NEVER_STORED)?)?;
         }
 
         match live.map(|live| live.record.revision) {

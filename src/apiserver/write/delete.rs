@@ -145,7 +145,11 @@ impl Write {
             if let Some(generation) = get(&object, "metadata.generation").as_i64()
                 && self.kind().rules != Rules::Definition
             {
-                object::set(&mut object, "metadata.generation", generation + 1);
+                object::set(
+                    &mut object,
+                    "metadata.generation",
+                    generation.saturating_add(1),
+                );
             }
             self.kind().rules.begin_deletion(&mut object);
         }

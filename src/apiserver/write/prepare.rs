@@ -5,7 +5,8 @@ use machinery::schema;
 use serde_json::Value;
 
 use super::{Subresource, Write};
-use crate::object::{self, RESOURCE_VERSION, get, items, text};
+use crate::builtins::finalizer;
+use crate::object::{self, RESOURCE_VERSION, get, text};
 use crate::status::{Result, Status};
 
 const DELETION_FIELDS: [&str; 2] = [
@@ -130,9 +131,7 @@ fn inherit(old: &Value, new: &mut Value) -> Vec<Error> {
         object::copy(new, path, old);
     }
 
-    let held = items(old, "metadata.finalizers");
-    let added = items(new, "metadata.finalizers").iter();
-    let added: Value = added.filter(|name| !held.contains(name)).cloned().collect();
+    let added = Value::from_iter(finalizer::added(old, new));
     if deleting && !object::is_empty(&added) {
         let detail = format!(
             "no new finalizers can be added if the object is being deleted, found new finalizers {added}"

@@ -43,7 +43,7 @@ pub(super) fn message(
         Value::Null => false,
         value if *value == "" || *value == 0 || *value == false => {
             let property = schema.properties.get(name);
-            property.is_some_and(|property| has_option(property, "keepZero"))
+            property.is_some_and(|it| has_option(it, "keepZero") || has_option(it, "always"))
                 || METADATA_KEEPS_ZERO.contains(&join(path, name).as_str())
         }
         _ => true,

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::NameRule;
-use crate::field::{Error, Path};
+use crate::field::{Error, MAX_FAULTS, Path};
 
 pub(crate) const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
@@ -47,6 +47,9 @@ pub(super) fn validate_embedded(object: &Value) -> Vec<Error> {
 fn contents(metadata: &Value, names: NameRule) -> Vec<Error> {
     let mut errors = Vec::new();
     let mut check = |field: &str, rule: NameRule, shown: &str, checked: &str| {
+        if errors.len() >= MAX_FAULTS {
+            return;
+        }
         for fault in rule.check(checked) {
             let path = Path::from("metadata").field(field);
             errors.push(Error::invalid(path, &shown.into(), fault));
@@ -104,6 +107,9 @@ fn owners(references: &Value) -> Vec<Error> {
     let path = Path::from("metadata.ownerReferences");
     let mut errors = Vec::new();
     for owner in items(references) {
+        if errors.len() >= MAX_FAULTS {
+            break;
+        }
         let api_version = text(&owner["apiVersion"]);
         let version = match api_version.split_once('/') {
             Some((_, version)) if version.contains('/') => "",

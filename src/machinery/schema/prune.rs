@@ -5,7 +5,7 @@ mod definition;
 use serde_json::{Map, Value};
 
 use super::{Role, Schema};
-use crate::field::{Path, Trail};
+use crate::field::{MAX_FAULTS, Path, Trail};
 
 /// Above this, not every whole number has a float of its own.
 pub(super) const MAX_EXACT_FLOAT: f64 = (1_u64 << 53) as f64;
@@ -70,6 +70,12 @@ impl Pruner {
         pruner.unknown
     }
 
+    fn note_unknown(&mut self, at: &Trail<'_>) {
+        if self.unknown.len() < MAX_FAULTS {
+            self.unknown.push(at.path());
+        }
+    }
+
     /// `preserved` comes from a list that preserves unknown fields, or from an unknown field.
     fn prune(
         &mut self,
@@ -116,7 +122,7 @@ impl Pruner {
             let at = Trail::Field(at, name);
             let declared = schema.and_then(|schema| schema.member(name));
             if declared.is_none() && !preserved {
-                self.unknown.push(at.path());
+                self.note_unknown(&at);
                 return false;
             }
             self.prune(declared, member, declared.is_none(), &at);

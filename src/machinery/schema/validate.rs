@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::prune::MAX_EXACT_FLOAT;
 use super::{ListType, Schema, Type, format, metadata, rules, type_name};
-use crate::field::{Error, ErrorKind, Path, Trail};
+use crate::field::{Error, ErrorKind, MAX_FAULTS, Path, Trail};
 
 /// What is wrong with an object.
 #[derive(Debug, Default)]
@@ -117,6 +117,9 @@ impl Schema {
         errors: &mut Vec<Error>,
     ) {
         for (name, member) in members {
+            if errors.len() >= MAX_FAULTS {
+                return;
+            }
             if let Some(schema) = self.member(name) {
                 let old = old.and_then(|old| old.get(name));
                 errors.extend(schema.keyword_errors(member, old, &Trail::Field(at, name)));
@@ -138,6 +141,9 @@ impl Schema {
     ) {
         if let Some(schema) = &self.items {
             for (index, (item, old)) in self.pair_items(items, old).into_iter().enumerate() {
+                if errors.len() >= MAX_FAULTS {
+                    return;
+                }
                 let old = old.filter(|_| self.list_type != ListType::Set);
                 errors.extend(schema.keyword_errors(item, old, &Trail::Index(at, index)));
             }
@@ -151,7 +157,7 @@ impl Schema {
             if let Some(identity) = self.identity(item) {
                 let count = counts.entry(identity.clone()).or_default();
                 *count += 1;
-                if *count == 2 {
+                if *count == 2 && errors.len() < MAX_FAULTS {
                     errors.push(Error::duplicate(at.path().index(index), &identity));
                 }
             }

@@ -75,3 +75,27 @@ async fn sizes() {
         api.create(collection, holding(MEBIBYTE)).await;
     }
 }
+
+#[tokio::test]
+async fn a_refusal_has_a_bounded_number_of_causes() {
+    let api = Fixture::new().await;
+    for list in [
+        json!({"finalizers": vec![""; 5000]}),
+        json!({"ownerReferences": Value::from_iter((0..5000).map(|it| json!({"uid": it.to_string()})))}),
+    ] {
+        let mut object = json!({"metadata": list});
+        object["metadata"]["name"] = "one".into();
+        let refusal = api.send("POST", CONFIG_MAPS, object).await.expect(422);
+        assert_eq!(refusal["details"]["causes"].as_array().unwrap().len(), 1000);
+    }
+}
+
+#[tokio::test]
+async fn the_highest_generation_can_be_deleted() {
+    let api = Fixture::new().await;
+    let held = json!({"name": "one", "generation": i64::MAX, "finalizers": ["example.test/hold"]});
+    api.create(CONFIG_MAPS, json!({"metadata": held})).await;
+    let path = format!("{CONFIG_MAPS}/one");
+    let deleted = api.send("DELETE", &path, json!({})).await.expect(200);
+    assert_eq!(deleted["metadata"]["generation"], i64::MAX);
+}

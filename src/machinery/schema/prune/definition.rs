@@ -54,7 +54,7 @@ impl Pruner {
         };
         members.retain(|name, value| match (known(name), &*value) {
             (None, _) => {
-                self.unknown.push(at.path().field(name));
+                self.note_unknown(&Trail::Field(at, name));
                 false
             }
             (_, Value::Null) => false,

@@ -89,6 +89,10 @@ conversion:
 - define: *object
   edit: {spec: {conversion: {strategy: Webhook, webhook: {clientConfig: {service: {name: a, namespace: b, port: 0, path: x}}, conversionReviewVersions: [v1]}}}}
 
+an empty conversion webhook:
+- {define: *object, edit: {spec: {conversion: {strategy: None, webhook: {}}}}, only: [/code]}
+- {post: $widgets, body: {metadata: {name: a}}, only: [/code]}
+
 keywords that are refused:
 - define:
     type: object
