@@ -4,6 +4,7 @@
 
 pub(crate) mod schema;
 
+use machinery::field::MAX_FAULTS;
 use serde_json::Value;
 
 use self::schema::Properties;
@@ -74,7 +75,7 @@ fn read_into<T>(tree: &Tree, findings: &mut Findings, reader: impl FnOnce(&mut F
     };
     let result = reader(&mut fields);
     for (key, entry) in tree.entries() {
-        if !fields.known.contains(&key) {
+        if fields.findings.faults.len() < MAX_FAULTS && !fields.known.contains(&key) {
             let message = unknown("key", key, fields.known.iter().copied());
             fields.refuse(entry.fault(message));
         }

@@ -107,6 +107,15 @@ impl Tree {
         }
     }
 
+    /// Its number of values, with long text counted as several.
+    pub(crate) fn weight(&self) -> usize {
+        1 + match &self.content {
+            Content::Scalar { spelling, .. } => spelling.len() / 128,
+            Content::List(items) => items.iter().map(Self::weight).sum(),
+            Content::Map(entries) => entries.values().map(Self::weight).sum(),
+        }
+    }
+
     pub(crate) fn fault(&self, message: impl Into<String>) -> Fault {
         self.origin.fault(message)
     }

@@ -84,9 +84,13 @@ pub(crate) fn render(
     if written.text_at("osDistro") == Some(node::FLATCAR) {
         merged.merge(fixed("flatcarDefaults", file), Lists::Replace);
     }
-    let lost = lost_defaults(&merged, &written);
-    notes.extend(lost.iter().map(|it| it.origin.warning(&it.message)));
+    let mut lost = lost_defaults(&merged, &written);
     merged.merge(written, Lists::Replace);
+    if let Some(defaults) = merged.get("nodeGroupDefaults") {
+        let groups = merged.items_at("nodeGroups").iter();
+        lost.extend(groups.flat_map(|group| lost_defaults(defaults, group)));
+    }
+    notes.extend(lost.iter().map(|it| it.origin.warning(&it.message)));
     let values = match fields::read_noting(&merged, notes, |fields| Values::read(fields, name)) {
         // A failed run shows no notes, and these may be the cause.
         Err(Error::Invalid(faults)) => return Err(Error::Invalid([lost, faults].concat())),
@@ -104,7 +108,7 @@ pub(crate) fn render(
 
 /// A section whose lines are all commented out is null, and few expect what Helm makes of that.
 fn lost_defaults(defaults: &Tree, written: &Tree) -> Vec<Fault> {
-    let message = "is null, which removes its defaults as in Helm; delete the line to keep them";
+    let message = "is null, which removes its defaults; delete the line to keep them";
     let mut lost = Vec::new();
     for (key, tree) in written.entries() {
         match defaults.entry(key).filter(|it| it.map().is_some()) {

@@ -30,6 +30,11 @@ pub(super) fn first_group<'a>(documents: &'a [Document], cluster: &'a Cluster) -
 /// `own`, the values under `addons`, over those that `written` stands for.
 pub(super) fn values(written: &Tree, own: &Tree) -> Result<Tree, Error> {
     let mut values = fields::read(written, read)?;
+    for (key, null) in written.entries().filter(|(_, value)| value.is_null()) {
+        if let Some((_, path)) = MAPS.into_iter().find(|(own, _)| *own == key) {
+            values.set(path, null.clone());
+        }
+    }
     values.merge(own.clone(), Lists::Replace);
     Ok(values)
 }
@@ -62,5 +67,10 @@ pub(super) fn read(fields: &mut Fields) -> Tree {
 
 /// As text, since Helm prints a large number with an exponent.
 fn arguments(tree: &Tree) -> Result<Value, Fault> {
-    Ok(scalars::entries_of(text)(tree)?.into_iter().collect())
+    let mut arguments = Value::from_iter(scalars::entries_of(text)(tree)?);
+    // A null removes a default.
+    for (key, _) in tree.entries().filter(|(_, value)| value.is_null()) {
+        arguments[key] = Value::Null;
+    }
+    Ok(arguments)
 }

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::catalogue;
 use crate::fields::{self, Fields};
 use crate::identity::DEFAULT_CLOUD;
+use crate::node_files::text::has_jinja;
 use crate::scalars::{self, entries_of, list_of, text};
 use crate::tree::{Content, Tree};
 use crate::{Fault, Site, secret};
@@ -68,7 +69,15 @@ impl CloudConfig {
                 let keys = keys.iter().map(String::as_str);
                 fields.warn(tree.fault(passed_on(fields::unknown("key", &key, keys))));
             }
-            written.insert(key, values(tree)?);
+            let values = values(tree)?;
+            if values.iter().any(|value| has_jinja(value)) {
+                fields.warn(
+                    tree.fault(
+                        "looks like Jinja, which is not run; cloud.conf gets this very text",
+                    ),
+                );
+            }
+            written.insert(key, values);
         }
         Ok(())
     }

@@ -50,7 +50,10 @@ impl Credentials {
             cloud: chosen.or_else(|| self.cloud_name.as_ref()?.scalar()?.as_str()),
             environment: &request.environment,
         };
-        let clouds = self.clouds.as_ref().map(as_spelt);
+        let clouds = self.clouds.as_ref().map(|clouds| {
+            let listed = clouds.entries().filter(|(_, cloud)| !cloud.is_null());
+            Value::from_iter(listed.map(|(name, cloud)| (name, as_spelt(cloud))))
+        });
         let hints = Hints {
             preferred_cloud: Some(preferred),
             clouds: clouds.as_ref(),
@@ -86,7 +89,7 @@ fn as_spelt(tree: &Tree) -> Value {
         Content::Scalar { .. } => text(tree).map_or(Value::Null, Value::from),
         Content::List(items) => items.iter().map(as_spelt).collect(),
         Content::Map(_) => {
-            let entries = tree.entries().filter(|(_, entry)| !entry.is_null());
+            let entries = tree.entries();
             entries.map(|(key, entry)| (key, as_spelt(entry))).collect()
         }
     }

@@ -54,7 +54,7 @@ impl Node {
             node_files::registries(&registries, os),
         );
 
-        let logins = named(fields, "registryAuth", fields::record(login));
+        let logins = named(fields, "registryAuth", login);
         let logins = (!logins.is_empty()).then(|| {
             let (name, key) = (format!("{cluster}-containerd-auth"), "auth.toml");
             let file = node_files::file_from_secret("/etc/containerd/conf.d/auth.toml", &name, key);
@@ -175,11 +175,18 @@ fn url(tree: &Tree) -> Result<String, Fault> {
     url.ok_or_else(|| tree.fault("must be a URL"))
 }
 
-fn login(fields: &mut Fields) -> Login {
-    Login {
+fn login(tree: &Tree) -> Result<Login, Fault> {
+    // Without a space after its colon, or after a comma, a password is read as a key.
+    let is_stray =
+        |(key, value): (&str, &Tree)| value.is_null() && !["username", "password"].contains(&key);
+    if tree.entries().any(is_stray) {
+        return Err(tree.fault("has an unknown key with no value; write password: \"...\""));
+    }
+    let read = fields::record(|fields| Login {
         username: fields.required("username", text),
         password: fields.required("password", text),
-    }
+    });
+    read(tree)
 }
 
 /// Words for apt, such as `jq`, `jq=1.7*` or `jq/noble`, none of which a shell takes for more.

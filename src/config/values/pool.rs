@@ -11,6 +11,8 @@ use crate::scalars::{self, count, count_or_percentage, flag, list_of, one_of, se
 use crate::tree::{Lists, Tree};
 use crate::{Fault, Origin};
 
+/// Every group gets a copy of the defaults, which the limits on a file do not count.
+const MAX_REPEATED_WEIGHT: usize = 100_000;
 /// Machines are replaced this long before their certificates expire, as nothing else renews those.
 const CERTIFICATES_EXPIRY_DAYS: i32 = 60;
 const AUTOSCALER_PREFIX: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group";
@@ -74,6 +76,12 @@ pub(super) fn groups(
     };
     let listed = fields.optional("nodeGroups", list_of(fields::map_for(named)));
     let listed = listed.unwrap_or_default();
+    if let Some(defaults) = &defaults
+        && defaults.weight().saturating_mul(listed.len()) > MAX_REPEATED_WEIGHT
+    {
+        fields.refuse(defaults.fault("is too large to repeat in so many groups"));
+        return Vec::new();
+    }
     if listed.is_empty() {
         // No group uses the defaults, but a mistake in them is still one.
         let complete = json!({

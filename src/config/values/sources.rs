@@ -1,5 +1,7 @@
 //! Merges `cluster.yaml`, the `-f` files and `--set` into one map of values, as Helm does.
 
+use std::path::Path;
+
 use super::assignment::{self, Typing};
 use crate::directory::Source;
 use crate::tree::{Lists, Tree};
@@ -13,13 +15,16 @@ pub(crate) fn merge(
     request: &Request,
     notes: &mut Vec<String>,
 ) -> Result<Tree, Error> {
-    let mut documents = cluster_file.documents()?;
-    for path in &request.values_files {
-        documents.extend(Source::read(path, &path.to_string_lossy())?.documents()?);
-    }
     let mut merged = Tree::empty_map(&cluster_file.origin);
-    for document in documents {
+    for document in cluster_file.documents()? {
         merged.merge(own_part(document, notes)?, Lists::Replace);
+    }
+    for path in &request.values_files {
+        for document in Source::read(path, &path.to_string_lossy())?.documents()? {
+            let mut values = own_part(document, notes)?;
+            anchor_certificates(&mut values, path);
+            merged.merge(values, Lists::Replace);
+        }
     }
     for (argument, typing) in assignments(request) {
         assignment::apply(argument, typing, &mut merged)?;
@@ -27,6 +32,20 @@ pub(crate) fn merge(
     // A missing key is missing from cluster.yaml, whichever file came last.
     merged.origin = cluster_file.origin.clone();
     Ok(merged)
+}
+
+/// A cloud's `cacert` is relative to the file that names it, which the merge would forget.
+fn anchor_certificates(values: &mut Tree, file: &Path) {
+    let clouds = values.get_mut("clouds").into_iter();
+    for cloud in clouds.flat_map(Tree::children_mut) {
+        let relative = cloud
+            .text_at("cacert")
+            .filter(|path| !path.starts_with('~'));
+        let anchored = relative.and_then(|it| std::path::absolute(file.parent()?.join(it)).ok());
+        if let Some((anchored, cacert)) = anchored.zip(cloud.get_mut("cacert")) {
+            *cacert = Tree::new(anchored.to_string_lossy(), &cacert.origin);
+        }
+    }
 }
 
 /// For a `cluster.yaml` that holds manifests.

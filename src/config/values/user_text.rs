@@ -28,6 +28,10 @@ impl Jinja {
         if !has_jinja(text) {
             return Self::Plain;
         }
+        // Nobody means a comment there: it is a script with `${#list}` and a later `#}`.
+        if !text.contains("{{") && !text.contains("{%") && text.contains("${#") {
+            return Self::Broken;
+        }
         let environment = minijinja::Environment::new();
         let Ok(template) = environment.template_from_str(text) else {
             return Self::Broken;

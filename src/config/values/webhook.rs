@@ -3,12 +3,12 @@
 use serde_json::{Value, json};
 
 use super::{fixed, node};
+use crate::Origin;
 use crate::fields::Fields;
 use crate::node_files::file;
 use crate::node_files::text::document;
 use crate::scalars::{duration, flag, label, list_of, one_of, text};
 use crate::tree::{Lists, Tree};
-use crate::{Fault, Origin};
 
 const KEYSTONE: &str = "k8s-keystone-auth";
 const AZIMUTH: &str = "azimuth-authorization-webhook";
@@ -124,8 +124,8 @@ fn authorizer(fields: &mut Fields) -> Value {
     let conditions = [scope].into_iter().chain(more.into_iter().flatten());
     let conditions = conditions.map(|expression| json!({"expression": expression}));
 
-    let timeout =
-        |tree: &Tree| -> Result<String, Fault> { duration(tree).and_then(|_| text(tree)) };
+    // Go reads fewer spellings than we do.
+    let timeout = |tree: &Tree| duration(tree).map(|span| format!("{}s", span.as_secs_f64()));
     let webhook = json!({
         "timeout": fields.optional("timeout", timeout),
         "failurePolicy": fields.optional("failurePolicy", one_of(&["Deny", "NoOpinion"])),

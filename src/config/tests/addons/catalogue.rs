@@ -228,6 +228,12 @@ autoscaler:
     assert_eq!(values["securityContext"]["runAsUser"], 7);
 
     let autoscaled = |more: &str| Case::values(&format!("{AUTOSCALED}{more}"));
+    let nulls = autoscaled("autoscaler: {extraArgs: {expander: null}, podSecurityContext: null}");
+    let values = addon(&nulls, &site(), "cluster-autoscaler")
+        .release
+        .unwrap()
+        .values;
+    assert!(values["extraArgs"]["expander"].is_null() && values["securityContext"].is_null());
     autoscaled("autoscaler: {resource: {}}").fails_with("autoscaler.resource: unknown key");
     autoscaled("addons: {clusterAutoscaler: {enabled: false}}")
         .notes("only an autoscaler of yours");

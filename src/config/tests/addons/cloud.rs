@@ -38,7 +38,9 @@ public-network-name=a
 public-network-name=b
 "#;
     assert_eq!(cloud_conf(&case, &site()), expected);
-    assert!(!case.plan().notes.join("\n").contains("Warning"));
+    let notes = case.plan().notes.join("\n");
+    assert_eq!(notes.matches("Warning").count(), 1, "{notes}");
+    case.notes("node-selector: looks like Jinja");
 
     configured("{Global: {region: a}}").notes("cloudConfig.Global: has no effect");
     configured("{LoadBalancer: {lb-provder: a}}").notes("unknown key; did you mean lb-provider?");

@@ -77,6 +77,31 @@ fn objects_of(values: &Value) -> Option<Vec<Value>> {
     Some(objects.ok()?.into_iter().map(|it| it.value).collect())
 }
 
+/// The values without what is at `pointer`, and with others there, of which one should be valid.
+fn alterations(values: &Value, pointer: &str) -> Vec<Value> {
+    const CHOICES: [&str; 5] = ["7m", "Deny", "Unknown", "aesgcm", "v1"];
+    let mut others = vec![Value::Null];
+    match values.pointer(pointer).unwrap() {
+        Value::Bool(truth) => others.push(json!(!truth)),
+        Value::Number(number) => others.push(json!(number.as_i64().unwrap() + 2)),
+        Value::String(text) => {
+            let stem = text.trim_end_matches(|it: char| it.is_ascii_digit());
+            others.extend([format!("{text}x"), format!("{stem}30")].map(Value::from));
+            others.extend(CHOICES.map(Value::from));
+        }
+        _ => {}
+    }
+    let mut all = vec![values.clone(); others.len()];
+    for (altered, other) in all.iter_mut().zip(others) {
+        *altered.pointer_mut(pointer).unwrap() = other;
+    }
+    let (parent, step) = pointer.rsplit_once('/').unwrap();
+    if let Some(Value::Array(items)) = all[0].pointer_mut(parent) {
+        items.remove(step.parse().unwrap());
+    }
+    all
+}
+
 #[test]
 fn every_key_has_an_effect_in_one_of_the_cases() {
     let cases = ["every-key-public", "every-key-private", "umbrella"].map(|name| {
@@ -88,9 +113,8 @@ fn every_key_has_an_effect_in_one_of_the_cases() {
     let has_effect = |key: &str| {
         cases.iter().any(|(objects, values)| {
             places(values, key).iter().any(|pointer| {
-                let mut without = values.clone();
-                *without.pointer_mut(pointer).unwrap() = Value::Null;
-                objects_of(&without).as_ref() != Some(objects)
+                let mut altered = alterations(values, pointer).into_iter();
+                altered.any(|it| objects_of(&it).is_some_and(|changed| changed != *objects))
             })
         })
     };
@@ -100,7 +124,9 @@ fn every_key_has_an_effect_in_one_of_the_cases() {
     let mut idle = BTreeSet::from_iter(all_keys().into_iter().map(groups_key));
     assert!(idle.len() > 140, "{}", idle.len());
     idle.retain(|key| !has_effect(key) && !has_effect(&defaults_key(key)));
-    assert_eq!(idle, BTreeSet::new());
+    // No case is valid without these, and they have tests of their own.
+    let needed = ["/cloudName", "/clouds", "/nodeGroups/*/autoscale"];
+    assert_eq!(Vec::from_iter(idle), needed);
 }
 
 #[test]
@@ -224,4 +250,37 @@ nodeGroups:
         machine["serverMetadata"],
         json!([{"key": "site", "value": "a"}])
     );
+}
+
+#[test]
+fn a_groups_empty_section_is_warned_of() {
+    Case::values("nodeGroups: [{name: one, machineFlavor: b, machineCount: 1, healthCheck: }]")
+        .notes("nodeGroups[0].healthCheck: is null, which removes its defaults");
+}
+
+#[test]
+fn a_password_that_is_read_as_a_key_is_refused_and_not_shown() {
+    for login in ["password:hunter2", "password: a,hunter2"] {
+        let registry = format!("registryAuth: {{r.example: {{username: me, {login}}}}}");
+        let cloud = format!("clouds: {{openstack: {{auth: {{username: me, {login}}}}}}}");
+        for more in [registry, cloud] {
+            Case::values(&more).fails_with("has an unknown key with no value");
+        }
+    }
+}
+
+#[test]
+fn a_cacert_is_beside_the_values_file_that_names_it() {
+    let clouds = "clouds: {openstack: {cacert: ca.pem, auth: {auth_url: 'https://cloud.invalid', \
+                  application_credential_id: a, application_credential_secret: b}}}";
+    let case = Case::values("{}").values_file("other/clouds.yaml", clouds);
+    case.fails_with("other/ca.pem");
+}
+
+#[test]
+fn large_defaults_for_many_groups_are_refused() {
+    let groups = Value::from_iter((0..200).map(|it| json!({"name": format!("g{it}")})));
+    let defaults = json!({"kubeadmConfigSpec": {"preKubeadmCommands": vec!["a"; 1000]}});
+    let values = json!({"nodeGroups": groups, "nodeGroupDefaults": defaults});
+    Case::values(&values.to_string()).fails_with("too large to repeat in so many groups");
 }

@@ -116,6 +116,7 @@ controlPlane:
 
 #[test]
 fn text_that_the_node_would_misread_is_named() {
+    with_file("n=${#a[@]}; x=${b%#}").notes("so it is written as it is");
     with_file("{{.Name}}").notes("files[0].content: is not valid Jinja, so it is written as it is");
     with_file("{{ local_hostnam }}").notes("has no variable local_hostnam; put {% raw %}");
     with_file(" {{ local_hostname }}").fails_with("files[0]: content with a template cannot start");
