@@ -191,3 +191,14 @@ metadata: {name: farewell, annotations: {helm.sh/hook: pre-delete}}}`}
 		}
 	}
 }
+
+func TestAnUninstallLeavesWhatHoldsData(t *testing.T) {
+	cluster := newFakeCluster(t)
+	claim := files{"templates/claim.yaml": "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}}"}
+	cluster.expect(claim, nil, installed, 1)
+	client := cluster.noting()
+	must(remove(cluster.Configuration, request{Release: "demo", Namespace: "space"}))
+	if seen := client.seen.String(); strings.Contains(seen, "Claim") || !strings.Contains(seen, "ConfigMap") {
+		t.Errorf("deleted %s", seen)
+	}
+}
