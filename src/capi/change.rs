@@ -2,6 +2,7 @@
 
 mod difference;
 mod effect;
+mod encryption;
 mod guard;
 mod present;
 
@@ -72,15 +73,16 @@ impl Edit {
     pub async fn unjudged(api: &ApiClient, wanted: &Value) -> Result<Option<Self>, ApiError> {
         let object = ObjectRef::of(wanted);
         let live = api.fetch(&object).await?;
+        let wanted = without_autoscaled_replicas(wanted, live.is_some());
         let mut outcome = live.clone().unwrap_or_default();
-        machinery::patch::merge(&mut outcome, wanted);
+        machinery::patch::merge(&mut outcome, &wanted);
         let differences = live.as_ref().map(|it| difference::between(it, &outcome));
         if differences.as_ref().is_some_and(Vec::is_empty) {
             return Ok(None);
         }
         Ok(Some(Self {
             object,
-            wanted: wanted.clone(),
+            wanted,
             live,
             outcome,
             differences: differences.unwrap_or_default(),

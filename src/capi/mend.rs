@@ -16,7 +16,7 @@ pub use edits::{
 };
 pub use servers::{FailedServer, Failure, failed_servers, until_failed_server};
 pub use tokens::stranded_machines;
-pub use vanished::{Placed, placed_machines};
+pub use vanished::{Placed, placed_machines, shapes_a_group};
 
 use crate::api::Snapshot;
 use crate::object::{Known, is_control_plane, text};

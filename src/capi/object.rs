@@ -117,12 +117,15 @@ pub(crate) fn is_control_plane(machine: &DynamicObject) -> bool {
 
 /// Whether a Machine differs from what its owner now asks for.
 pub(crate) fn is_outdated(machine: &DynamicObject) -> bool {
-    // Cluster API reports an image's other kubelet version here too, but replaces nothing for it.
-    const OTHER_KUBELET: &str = "* Node.status.nodeInfo.kubeletVersion";
-    condition(machine, "UpToDate").is_some_and(|condition| {
-        let message = condition["message"].as_str().unwrap_or_default();
-        condition["status"] == "False" && !message.starts_with(OTHER_KUBELET)
-    })
+    let differs = condition(machine, "UpToDate").is_some_and(|it| it["status"] == "False");
+    differs && !has_other_kubelet(machine)
+}
+
+/// Whether all that differs is the version of its image's kubelet. Cluster API counts such a
+/// machine as not up to date, but never replaces it.
+pub(crate) fn has_other_kubelet(machine: &DynamicObject) -> bool {
+    let message = condition(machine, "UpToDate").and_then(|it| it["message"].as_str());
+    message.is_some_and(|it| it.starts_with("* Node.status.nodeInfo.kubeletVersion"))
 }
 
 /// A controller's message, fit to be shown. A very long word may be user data, with its keys.

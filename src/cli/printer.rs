@@ -1,6 +1,5 @@
 //! The only place that prints. Data goes to standard output, and all else to standard error.
 
-mod inert;
 mod lines;
 mod screen;
 mod session;
@@ -13,6 +12,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 use std::thread;
 use std::time::Duration;
+use workflow::inert;
 
 use serde_json::Value;
 use workflow::Sink;

@@ -1,7 +1,6 @@
 //! The ways into a cluster that manages itself: the user's kubeconfig, or the files of `auth/`.
 
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 
 use capi::{ApiClient, ApiError, Egress, Lease, Report, kubeconfig};
 use jiff::{SignedDuration, Timestamp};
@@ -45,15 +44,6 @@ pub(crate) struct Access {
 }
 
 impl Access {
-    pub(crate) async fn by_file(
-        path: &Path,
-        recorded: Option<&Record>,
-        egress: &Egress,
-        report: Report,
-    ) -> Result<Self, Error> {
-        Self::open(kubeconfig::read(path)?, recorded, egress, report).await
-    }
-
     /// `recorded` is DIR's own record, which must be of the same installation.
     pub(crate) async fn open(
         kubeconfig: String,

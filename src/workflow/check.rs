@@ -53,13 +53,20 @@ pub(crate) async fn before_up(subject: &Subject<'_>, progress: &Progress) -> Res
     Ok(report.conclude(progress).map(drop)?)
 }
 
-/// For a running cluster. `replaced` names the control plane and the node groups whose machines
-/// are about to be replaced. What is wrong with a pool that gets no new machine is a warning.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Rollout<'a> {
+    /// The control plane and the node groups whose machines are about to be replaced.
+    pub(crate) pools: &'a [String],
+    /// Whether the groups wait for the control plane, as in an upgrade.
+    pub(crate) is_in_turn: bool,
+}
+
+/// For a running cluster. What is wrong with a pool that gets no new machine is a warning.
 pub(crate) async fn before_change(
     subject: &Subject<'_>,
-    replaced: &[String],
+    rollout: Rollout<'_>,
     progress: &Progress,
 ) -> Result<(), Error> {
-    let report = inspection::run(subject, Occasion::Change(replaced), progress).await?;
+    let report = inspection::run(subject, Occasion::Change(rollout), progress).await?;
     Ok(report.conclude(progress).map(drop)?)
 }

@@ -94,6 +94,10 @@ impl Directory {
         }
     }
 
+    pub(crate) fn has_shared_store(&self) -> bool {
+        self.home.is_shared()
+    }
+
     pub(crate) fn logs(&self) -> PathBuf {
         self.root.join(STATE).join("logs")
     }

@@ -136,7 +136,11 @@ impl Teardown {
             self.contact.take_lease(state, progress).await?;
         }
         if self.inventory.has_work() {
-            cloud.pin(&self.inventory, &self.target.id).await?;
+            while_held(
+                self.state.as_ref(),
+                cloud.pin(&self.inventory, &self.target.id),
+            )
+            .await?;
             if let Some(state) = &mut self.state {
                 state.begin_deleting(&self.inventory.disowned).await?;
             }
@@ -150,11 +154,26 @@ impl Teardown {
             }
         };
         let swept = cloud.sweep(&self.target, self.inventory, self.timeout, &report);
-        let swept = swept.await?;
+        let swept = while_held(self.state.as_ref(), swept).await?;
         if let Some(state) = self.state.filter(|_| swept.is_complete()) {
             state.forget(&swept.kept).await?;
         }
         Ok(swept)
+    }
+}
+
+/// Once etcd's lease is lost, another run may be at work on the cluster.
+async fn while_held<T>(
+    state: Option<&State>,
+    work: impl Future<Output = Result<T, openstack::Error>>,
+) -> Result<T, Error> {
+    let Some(state) = state else {
+        return Ok(work.await?);
+    };
+    tokio::select! {
+        biased;
+        error = state.store.failure() => Err(error.into()),
+        done = work => Ok(done?),
     }
 }
 

@@ -1,24 +1,23 @@
 //! Messages quote the cloud, the cluster and consoles. What a terminal would act on is spelt out
 //! and not removed, since an unfinished escape sequence would take the rest of the text with it.
 
-use serde_json::Value;
-
 /// Keeps line breaks and tabs.
-pub(super) fn text(text: &str) -> String {
+pub fn text(text: &str) -> String {
     spell(&text.replace("\r\n", "\n"), |active| match active {
         '\n' | '\t' => active.to_string(),
         _ => active.escape_default().to_string(),
     })
 }
 
-pub(super) fn line(line: &str) -> String {
+pub fn line(line: &str) -> String {
     text(line).replace(['\n', '\t'], " ")
 }
 
-/// One line, which parses to the same value.
-pub(super) fn json(value: &Value) -> String {
-    spell(&value.to_string(), |active| {
-        format!("\\u{:04x}", u32::from(active))
+/// Takes JSON, and gives JSON of the same value and layout.
+pub fn json(json: &str) -> String {
+    spell(json, |active| match active {
+        '\n' => active.to_string(),
+        _ => format!("\\u{:04x}", u32::from(active)),
     })
 }
 
@@ -44,6 +43,8 @@ fn is_active(character: char) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::Value;
+
     use super::*;
 
     const HOSTILE: &str = "a\x1b]0;b\rc\u{9b}2J\u{202e}d\x7f\r\n\té";
@@ -57,7 +58,7 @@ mod tests {
 
     #[test]
     fn json_keeps_its_value() {
-        let printed = json(&HOSTILE.into());
+        let printed = json(&Value::from(HOSTILE).to_string());
         assert!(!printed.contains(is_active));
         assert_eq!(serde_json::from_str::<Value>(&printed).unwrap(), HOSTILE);
     }

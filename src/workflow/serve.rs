@@ -26,9 +26,12 @@ pub async fn serve(
 
     let mut local = None;
     let run = async {
-        let stage = Record::load(&store).await?.map(|record| record.stage);
+        let record = Record::load(&store).await?;
+        let is_foreign =
+            |record: &Record| !etcd.is_empty() && record.directory != directory.place();
+        let is_barred = |record: &Record| !may_reconcile(record, is_foreign(record), &progress);
         let controllers = match controllers {
-            Some(controllers) if !may_reconcile(stage, &progress) => {
+            Some(controllers) if record.as_ref().is_some_and(is_barred) => {
                 controllers.stop().await;
                 None
             }
@@ -50,21 +53,28 @@ pub async fn serve(
 }
 
 /// Whether the controllers may run at this stage of an installation. Says what that means.
-fn may_reconcile(stage: Option<Stage>, progress: &Progress) -> bool {
+fn may_reconcile(record: &Record, is_foreign: bool, progress: &Progress) -> bool {
     const READ_ONLY: &str = "so the controllers stay off and the objects can only be read";
-    let (may, warning) = match stage {
-        None | Some(Stage::Retired) => return true,
-        Some(Stage::Creating) => (
+    let (may, warning) = match record.stage {
+        Stage::Retired => return true,
+        Stage::Creating if is_foreign => (
+            false,
+            format!(
+                "this store holds another directory's cluster {}, {READ_ONLY}",
+                record.binding.name
+            ),
+        ),
+        Stage::Creating => (
             true,
             "the controllers resume work on the cloud, without `up`'s check that the cluster's \
              names are still its own"
                 .to_owned(),
         ),
-        Some(Stage::Deleting) => (
+        Stage::Deleting => (
             false,
             format!("the cluster is being removed, {READ_ONLY}; `capo-boot down` finishes that"),
         ),
-        Some(Stage::Copying | Stage::HandedOver | Stage::Unpaused | Stage::Retiring) => (
+        Stage::Copying | Stage::HandedOver | Stage::Unpaused | Stage::Retiring => (
             false,
             format!("the pivot has begun, {READ_ONLY}; `capo-boot up` finishes it"),
         ),

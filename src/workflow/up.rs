@@ -163,7 +163,7 @@ impl<'a> Run<'a> {
             return Ok(self.summary(record, cluster.url(), None));
         }
         // The hand-over's last proof needs the very controllers that a repair stands in for.
-        if !self.options.repair {
+        if !self.is_repairing(&record).await? {
             self.pivot(&mut record, slot).await?;
         }
         let access = match access {

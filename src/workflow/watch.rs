@@ -6,6 +6,7 @@ mod finding;
 mod pods;
 mod redactor;
 mod stall;
+mod way;
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -23,6 +24,7 @@ pub(crate) use self::examiner::Examiner;
 use self::finding::{Finding, Outlook};
 pub(crate) use self::redactor::{Redactor, Scrubber};
 pub use self::stall::{Stall, StallKind};
+pub(crate) use self::way::minding_the_way;
 use crate::progress::Progress;
 use crate::{Error, Event, MachineStage, Machines, Step};
 

@@ -17,9 +17,14 @@ async fn novas_fault_is_printed_and_the_next_up_replaces_the_server() {
         no_valid_host: 1.0,
         ..Faults::default()
     });
-    site.run(&dir, &UP)
-        .await
-        .assert(1, &["demo-control-plane-", "No valid host"]);
+    site.run(&dir, &UP).await.assert(
+        1,
+        &[
+            "demo-control-plane-",
+            "No valid host",
+            "hint: no hypervisor has room",
+        ],
+    );
 
     site.cloud().set_faults(Faults::default());
     site.run(&dir, &UP).await.assert(0, &["which had failed"]);

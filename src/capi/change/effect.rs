@@ -81,10 +81,12 @@ impl Edit {
         }
     }
 
-    /// Whether a control-plane machine may go.
+    /// Whether a control-plane machine may go, now or later.
     pub(super) fn ends_control_plane_machines(&self, present: &Present) -> bool {
         match self.object.kind.as_str() {
-            "KubeadmControlPlane" => self.risk(present).is_some(),
+            "KubeadmControlPlane" => {
+                self.risk(present).is_some() || self.differences.iter().any(schedules_a_rollout)
+            }
             "Cluster" => self.differences.iter().any(|it| {
                 !it.touches("spec.topology.workers")
                     && (is_fewer_replicas(it) || self.rolls_topology(it))
@@ -132,7 +134,7 @@ impl Edit {
         self.differences.iter().any(|it| it.touches(path))
     }
 
-    fn changes_key(&self, key: &str) -> bool {
+    pub(super) fn changes_key(&self, key: &str) -> bool {
         self.differences
             .iter()
             .any(|it| it.segments == ["data", key])
@@ -143,6 +145,10 @@ fn has_group(cluster: &Value, name: &str) -> bool {
     items(cluster, GROUPS)
         .iter()
         .any(|group| group["name"] == name)
+}
+
+fn schedules_a_rollout(difference: &Difference) -> bool {
+    difference.path().ends_with(".certificatesExpiryDays") && !difference.after.is_null()
 }
 
 fn is_fewer_replicas(difference: &Difference) -> bool {

@@ -4,13 +4,13 @@ use semver::Version;
 use serde_json::{Value, json};
 
 use super::present::version;
-use super::{Edit, Present, difference};
-use crate::object::items;
+use super::{Edit, Present, difference, encryption};
 use crate::{ApiClient, ApiError, ObjectRef};
 
 /// How many minor versions a kubelet may be behind the API server.
 const KUBELET_SKEW: u64 = 3;
-const ENCRYPTION_FLAG: &str = "encryption-provider-config";
+/// The Secrets with the keys that every part of the cluster trusts.
+const ROOT_KEYS: [&str; 4] = ["ca", "etcd", "proxy", "sa"];
 const TRIAL_NAME: &str = "capo-boot-trial";
 
 #[derive(Debug)]
@@ -117,6 +117,13 @@ impl Present {
                 return Err(Reason::Immutable(format!("{part} of {}", edit.object)).at(part));
             }
         }
+        let is_root_key = |purpose: &str| edit.object.name == format!("{}-{purpose}", self.name);
+        if edit.object.kind == "Secret"
+            && ROOT_KEYS.into_iter().any(is_root_key)
+            && edit.touches("data")
+        {
+            return Err(Reason::Immutable(format!("the data of {}", edit.object)).at("data"));
+        }
         if self.changes_encryption(edit) {
             return Err(Reason::Encryption.at(""));
         }
@@ -128,18 +135,15 @@ impl Present {
 
     fn changes_encryption(&self, edit: &Edit) -> bool {
         if edit.object.kind == "Secret" {
-            return edit.object.name == format!("{}-etcd-key", self.name) && edit.touches("data");
+            let name = &edit.object.name;
+            let is_source =
+                |(secret, key): &(String, String)| secret == name && edit.changes_key(key);
+            return (*name == format!("{}-etcd-key", self.name) && edit.touches("data"))
+                || self.encryption_source.as_ref().is_some_and(is_source);
         }
-        let pointer = "/spec/kubeadmConfigSpec/clusterConfiguration/apiServer/extraArgs";
-        let listed = items(&edit.outcome, pointer)
-            .iter()
-            .find(|it| it["name"] == ENCRYPTION_FLAG);
-        let mapped = || edit.outcome.pointer(pointer)?[ENCRYPTION_FLAG].as_str();
-        let file = listed
-            .and_then(|flag| flag["value"].as_str())
-            .or_else(mapped);
+        let file = encryption::file(&edit.outcome);
         let mut segments = edit.differences.iter().flat_map(|it| &it.segments);
-        segments.any(|segment| segment == ENCRYPTION_FLAG || Some(segment.as_str()) == file)
+        segments.any(|segment| segment == encryption::FLAG || Some(segment.as_str()) == file)
     }
 }
 

@@ -3,6 +3,7 @@
 use semver::Version;
 use serde_json::Value;
 
+use super::encryption;
 use crate::api::{Scope, Snapshot};
 use crate::object::{Known, is_control_plane, items, text};
 use crate::readiness::{self, Infrastructure};
@@ -16,15 +17,22 @@ pub struct Present {
     pub bastion_floating_ip: Option<String>,
     pub(super) name: String,
     pub(super) has_topology: bool,
-    /// The oldest and the newest among its machines, which differ in an upgrade.
+    /// The oldest and the newest among its nodes, which differ in an upgrade.
     pub(super) control_plane_versions: Option<(Version, Version)>,
     /// Whether the API's address belongs to one machine, and would go with it.
     pub(super) is_endpoint_a_machines: bool,
+    /// The Secret and the key that hold etcd's encryption settings.
+    pub(super) encryption_source: Option<(String, String)>,
 }
 
 impl Present {
     pub async fn read(api: &ApiClient, cluster: &ClusterRef) -> Self {
-        let kinds = [Known::Cluster, Known::OpenStackCluster, Known::Machine];
+        let kinds = [
+            Known::Cluster,
+            Known::OpenStackCluster,
+            Known::KubeadmControlPlane,
+            Known::Machine,
+        ];
         let scopes = kinds.map(|kind| Scope::of(cluster, kind));
         api.until(&scopes, |snapshot| Self::of(snapshot, &cluster.name))
             .await
@@ -48,6 +56,7 @@ impl Present {
         let versions = || {
             machines
                 .iter()
+                .filter(|it| text(&it.data, "/status/nodeRef/name").is_some())
                 .filter_map(|it| version(&it.data["spec"]["version"]))
         };
 
@@ -59,7 +68,16 @@ impl Present {
             || addresses.any(|address| address["address"] == *host);
         let balancer = &spec["apiServerLoadBalancer"];
         let is_balanced = balancer.is_object() && balancer["enabled"] != false;
+        let control_plane = readiness::referenced(
+            snapshot,
+            cluster,
+            "controlPlaneRef",
+            Known::KubeadmControlPlane,
+        );
         Ok(Self {
+            encryption_source: control_plane
+                .ok()
+                .and_then(|it| encryption::source(&it.data)),
             is_paused: cluster.data["spec"]["paused"] == true,
             infrastructure: Infrastructure::of(cluster, openstack),
             api_floating_ip: text(spec, "/apiServerFloatingIP").map(Into::into),

@@ -4,6 +4,8 @@ use super::*;
 use crate::api::Snapshot;
 use crate::object::Known;
 
+const NEVER_JOINED: &str = "v1.35.9";
+
 fn edit(kind: &str, before: Value, patch: Value) -> Edit {
     let mut live = json!({"kind": kind, "metadata": {"name": "demo"}});
     machinery::patch::merge(&mut live, &before);
@@ -18,12 +20,23 @@ fn edit(kind: &str, before: Value, patch: Value) -> Edit {
     }
 }
 
-/// With a control-plane machine of each version, the first at 10.0.0.5.
+/// With a control-plane machine of each version, the first at 10.0.0.5. One of `NEVER_JOINED` has no node.
 fn present(infrastructure: Value, host: &str, versions: &[&str]) -> Present {
     let mut snapshot = Snapshot::default();
     let mut add = |kind, object| snapshot.insert(kind, serde_json::from_value(object).unwrap());
-    let spec =
-        json!({"infrastructureRef": {"name": "demo"}, "controlPlaneEndpoint": {"host": host}});
+    let spec = json!({
+        "infrastructureRef": {"name": "demo"},
+        "controlPlaneRef": {"name": "demo"},
+        "controlPlaneEndpoint": {"host": host},
+    });
+    let kubeadm = json!({
+        "clusterConfiguration": {"apiServer": {"extraArgs": {encryption::FLAG: "/keys"}}},
+        "files": [{"path": "/keys", "contentFrom": {"secret": {"name": "own", "key": "keys.yaml"}}}],
+    });
+    add(
+        Known::KubeadmControlPlane,
+        json!({"metadata": {"name": "demo"}, "spec": {"kubeadmConfigSpec": kubeadm}}),
+    );
     add(
         Known::Cluster,
         json!({"metadata": {"name": "demo"}, "spec": spec}),
@@ -38,7 +51,10 @@ fn present(infrastructure: Value, host: &str, versions: &[&str]) -> Present {
             json!({
                 "metadata": {"name": index.to_string(), "labels": {"cluster.x-k8s.io/control-plane": ""}},
                 "spec": {"version": version},
-                "status": {"addresses": [{"address": format!("10.0.0.{}", index + 5)}]},
+                "status": {
+                    "addresses": [{"address": format!("10.0.0.{}", index + 5)}],
+                    "nodeRef": (*version != NEVER_JOINED).then(|| json!({"name": "node"})),
+                },
             }),
         );
     }
@@ -178,6 +194,7 @@ fn an_upgrade_goes_one_minor_version_from_the_oldest_machine() {
     let control_plane = |running, version| judge(running, "KubeadmControlPlane", version, version);
     assert!(control_plane(&["v1.34.3"], "v1.35.0").is_none());
     assert!(control_plane(&["v1.34.3"], "v1.34.1").is_none());
+    assert!(control_plane(&["v1.34.3", NEVER_JOINED], "v1.34.3").is_none());
     assert!(matches!(
         control_plane(&["v1.34.3"], "v1.36.0"),
         Some(Reason::SkipsMinor(..))
@@ -215,18 +232,13 @@ fn the_control_plane_rolls_only_behind_an_address_that_is_no_machines() {
         (present(own_address(), "10.0.0.5", &["v1.34.3"]), false),
         (present(json!({}), "192.0.2.1", &["v1.34.3"]), false),
     ] {
-        assert_eq!(
-            present
-                .admit(&control_plane(json!({"version": "v1.35.0"})))
-                .is_ok(),
-            survives
-        );
-        assert_eq!(
-            present
-                .admit(&control_plane(json!({"replicas": 1})))
-                .is_ok(),
-            survives
-        );
+        for patch in [
+            json!({"version": "v1.35.0"}),
+            json!({"replicas": 1}),
+            json!({"rollout": {"before": {"certificatesExpiryDays": 60}}}),
+        ] {
+            assert_eq!(present.admit(&control_plane(patch)).is_ok(), survives);
+        }
         assert!(
             present
                 .admit(&control_plane(json!({"replicas": 5})))
@@ -261,13 +273,26 @@ fn the_encryption_of_etcd_stays_as_it_is() {
         kubeadm(json!([]), "a"),
         kubeadm(json!([]), "b")
     ));
+}
 
-    let key = json!({"metadata": {"name": "demo-etcd-key"}, "data": {"key": "YQ=="}});
-    assert!(
-        balanced(&[])
-            .admit(&edit("Secret", key, json!({"data": {"key": "Yg=="}})))
-            .is_err()
-    );
+#[test]
+fn the_secrets_with_the_clusters_keys_stay_as_they_are() {
+    for (name, key, may_change) in [
+        ("demo-etcd-key", "key", false),
+        ("own", "keys.yaml", false),
+        ("own", "other", true),
+        ("demo-ca", "tls.key", false),
+        ("demo-sa", "tls.crt", false),
+        ("other-ca", "tls.key", true),
+    ] {
+        let secret = json!({"metadata": {"name": name}, "data": {key: "YQ=="}});
+        let changed = edit("Secret", secret, json!({"data": {key: "Yg=="}}));
+        assert_eq!(
+            balanced(&[]).admit(&changed).is_ok(),
+            may_change,
+            "{name} {key}"
+        );
+    }
 }
 
 #[test]

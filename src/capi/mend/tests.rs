@@ -122,3 +122,20 @@ fn a_machine_cloned_during_an_edit_is_judged_by_its_content() {
         "a later clone is never replaced, so there is no loop"
     );
 }
+
+#[test]
+fn a_machine_with_other_credentials_is_never_taken_for_vanished() {
+    let mut objects = Vec::new();
+    let mut add = |kind, name, spec| {
+        objects.push((kind, json!({"metadata": {"name": name}, "spec": spec})));
+    };
+    let within = |region| json!({"identityRef": {"name": "cloud", "region": region}});
+    add(Known::OpenStackCluster, "demo", within("here"));
+    for name in ["here", "there"] {
+        let spec = json!({"providerID": "openstack:///id", "infrastructureRef": {"name": name}});
+        add(Known::Machine, name, spec);
+        add(Known::OpenStackServer, name, within(name));
+    }
+    let placed = super::vanished::placed(&snapshot(objects));
+    assert_eq!(Vec::from_iter(placed.iter().map(|it| &it.name)), ["here"]);
+}

@@ -2,9 +2,9 @@
 
 use kube::ResourceExt;
 use kube::api::DynamicObject;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::api::Scope;
+use crate::api::{Scope, Snapshot};
 use crate::object::{Known, text};
 use crate::{ApiClient, ApiError, ClusterRef};
 
@@ -16,19 +16,32 @@ pub struct Placed {
     machine: DynamicObject,
 }
 
+/// Only those made with the cluster's own credentials, since Nova denies any other project's or
+/// region's server too.
 pub async fn placed_machines(api: &ApiClient, cluster: &ClusterRef) -> Vec<Placed> {
+    let kinds = [
+        Known::Machine,
+        Known::OpenStackCluster,
+        Known::OpenStackServer,
+    ];
+    let scopes = kinds.map(|kind| Scope::of(cluster, kind));
+    api.until(&scopes, |snapshot| Ok(placed(snapshot))).await
+}
+
+pub(super) fn placed(snapshot: &Snapshot) -> Vec<Placed> {
+    let identity = |object: &DynamicObject| object.data["spec"]["identityRef"].clone();
+    let own = snapshot.all(Known::OpenStackCluster).next().map(identity);
     let placed = |machine: &DynamicObject| {
         let (_, server) = text(&machine.data, "/spec/providerID")?.rsplit_once('/')?;
-        Some(Placed {
+        let name = text(&machine.data, "/spec/infrastructureRef/name")?;
+        let used = identity(snapshot.named(Known::OpenStackServer, name)?);
+        (own.as_ref() == Some(&used)).then(|| Placed {
             name: machine.name_any(),
             server: server.to_owned(),
             machine: machine.clone(),
         })
     };
-    api.until(&[Scope::of(cluster, Known::Machine)], |snapshot| {
-        Ok(snapshot.all(Known::Machine).filter_map(placed).collect())
-    })
-    .await
+    snapshot.all(Known::Machine).filter_map(placed).collect()
 }
 
 impl Placed {
@@ -46,4 +59,15 @@ impl Placed {
             _ => super::replace_machine(api, cluster, &self.name).await,
         }
     }
+}
+
+/// Whether this is a node group or a template of one, in a version that needs no converter.
+pub fn shapes_a_group(object: &Value) -> bool {
+    let kinds = [
+        Known::MachineDeployment,
+        Known::KubeadmConfigTemplate,
+        Known::OpenStackMachineTemplate,
+    ];
+    let mut resources = kinds.into_iter().map(Known::resource);
+    resources.any(|it| object["kind"] == it.kind && object["apiVersion"] == it.api_version)
 }

@@ -69,7 +69,11 @@ impl Inside {
             .map(|it| api.list_in(Known::Pod, Some(it)));
         let pods = try_join_all(lists).await?.concat();
         let staying = pods.iter().filter(|pod| {
-            pod.metadata.deletion_timestamp.is_none() && pod.data["status"]["phase"] != "Succeeded"
+            let has_ended = matches!(
+                text(&pod.data, "/status/phase"),
+                Some("Succeeded" | "Failed")
+            );
+            pod.metadata.deletion_timestamp.is_none() && !has_ended
         });
         Ok(Self {
             nodes: nodes.iter().map(Node::of).collect(),

@@ -4,12 +4,10 @@
 use kube::ResourceExt;
 use kube::api::DynamicObject;
 
-use super::settled::{KINDS, replicas, rolls_by_itself, settled};
+use super::settled::{KINDS, is_group, machines_of, replicas, rolls_by_itself, settled};
 use super::{Servers, explained, find_cluster, referenced, with_complaint};
 use crate::api::{Scope, Snapshot};
-use crate::object::{
-    CLONED_FROM, GROUP_LABEL, Known, condition, is_control_plane, is_observed, is_true, text,
-};
+use crate::object::{CLONED_FROM, Known, condition, is_observed, is_true, text};
 use crate::{ApiClient, ClusterRef};
 
 /// How a machine or its pool names a part, and the part's kind.
@@ -43,8 +41,13 @@ pub async fn until_control_plane_version(api: &ApiClient, cluster: &ClusterRef) 
     let kinds = [Known::Cluster, Known::KubeadmControlPlane, Known::Machine];
     api.until(&kinds.map(|kind| Scope::of(cluster, kind)), |snapshot| {
         let pool = control_plane(snapshot, cluster)?;
-        let version = text(&pool.data, "/spec/version");
-        match machines(snapshot, pool).all(|it| text(&it.data, "/spec/version") == version) {
+        // A topology's controller may not have passed its version on yet.
+        let topology = text(
+            &find_cluster(snapshot, cluster)?.data,
+            "/spec/topology/version",
+        );
+        let version = topology.or(text(&pool.data, "/spec/version"));
+        match machines_of(snapshot, pool).all(|it| text(&it.data, "/spec/version") == version) {
             true => Ok(()),
             false => Err(format!(
                 "the control plane to reach {}",
@@ -118,22 +121,6 @@ fn control_plane<'a>(
     )
 }
 
-fn is_group(pool: &DynamicObject) -> bool {
-    pool.data["spec"]["template"].is_object()
-}
-
-fn machines<'a>(
-    snapshot: &'a Snapshot,
-    pool: &'a DynamicObject,
-) -> impl Iterator<Item = &'a DynamicObject> {
-    snapshot
-        .all(Known::Machine)
-        .filter(move |machine| match is_group(pool) {
-            true => machine.labels().get(GROUP_LABEL) == pool.metadata.name.as_ref(),
-            false => is_control_plane(machine),
-        })
-}
-
 fn rolled_out(snapshot: &Snapshot, pool: &DynamicObject) -> Result<(), String> {
     let spec = &pool.data["spec"];
     let (template, version) = match is_group(pool) {
@@ -159,10 +146,10 @@ fn rolled_out(snapshot: &Snapshot, pool: &DynamicObject) -> Result<(), String> {
     };
     let counts = |machine: &&DynamicObject| !rolls_by_itself(pool) || is_current(machine);
     let (current, wanted) = (
-        machines(snapshot, pool).filter(counts).count(),
+        machines_of(snapshot, pool).filter(counts).count(),
         replicas(pool),
     );
-    match current == wanted && machines(snapshot, pool).count() == wanted {
+    match current == wanted && machines_of(snapshot, pool).count() == wanted {
         true => Ok(()),
         false => Err(format!(
             "{}: {current} of {wanted} machines are up to date",
@@ -176,6 +163,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
+    use crate::object::GROUP_LABEL;
 
     fn judge(change: Value) -> Result<(), String> {
         let object = |value: Value| serde_json::from_value::<DynamicObject>(value).unwrap();

@@ -8,7 +8,10 @@ use kube::api::DynamicObject;
 
 use super::{explained, find_cluster, referenced, with_complaint};
 use crate::api::{Scope, Snapshot};
-use crate::object::{GROUP_LABEL, Known, condition, is_observed, is_outdated, is_true, text};
+use crate::object::{
+    GROUP_LABEL, Known, condition, has_other_kubelet, is_control_plane, is_observed, is_outdated,
+    is_true, text,
+};
 use crate::{ApiClient, ClusterRef};
 
 pub(super) const KINDS: [Known; 5] = [
@@ -90,10 +93,10 @@ pub(super) fn settled(snapshot: &Snapshot, cluster: &ClusterRef) -> Result<Serve
     for pool in pools {
         let (name, wanted) = (pool.name_any(), replicas(pool));
         let count = |field: &str| pool.data["status"][field].as_u64().unwrap_or(0);
-        let at_rest = ["replicas", "upToDateReplicas", "availableReplicas"]
-            .iter()
-            .filter(|field| rolls_by_itself(pool) || **field != "upToDateReplicas")
-            .all(|field| count(field) == wanted as u64);
+        let excused = machines_of(snapshot, pool).filter(|it| has_other_kubelet(it));
+        let up_to_date = count("upToDateReplicas") + excused.count() as u64;
+        let at_rest = [count("replicas"), count("availableReplicas")] == [wanted as u64; 2]
+            && (up_to_date >= wanted as u64 || !rolls_by_itself(pool));
         if pool.metadata.deletion_timestamp.is_some() {
             return Err(format!("{name} to be removed"));
         }
@@ -126,6 +129,22 @@ pub(super) fn settled(snapshot: &Snapshot, cluster: &ClusterRef) -> Result<Serve
 pub(super) fn replicas(pool: &DynamicObject) -> usize {
     let replicas = pool.data["spec"]["replicas"].as_u64();
     replicas.and_then(|n| n.try_into().ok()).unwrap_or(0)
+}
+
+pub(super) fn is_group(pool: &DynamicObject) -> bool {
+    pool.data["spec"]["template"].is_object()
+}
+
+pub(super) fn machines_of<'a>(
+    snapshot: &'a Snapshot,
+    pool: &'a DynamicObject,
+) -> impl Iterator<Item = &'a DynamicObject> {
+    snapshot
+        .all(Known::Machine)
+        .filter(move |machine| match is_group(pool) {
+            true => machine.labels().get(GROUP_LABEL) == pool.metadata.name.as_ref(),
+            false => is_control_plane(machine),
+        })
 }
 
 /// The strategy OnDelete leaves outdated machines until the user deletes them.

@@ -6,8 +6,8 @@ use console::{Style, measure_text_width};
 use workflow::MachineStage;
 use workflow::watch::Stall;
 
-use super::inert;
 use super::timeline::{Move, Timeline, clock, label};
+use workflow::inert;
 
 /// The width of the time and the label.
 const MARGIN: usize = 16;

@@ -11,8 +11,9 @@ use workflow::{Event, MachineStage, Step};
 use super::lines::{self, plain};
 use super::screen::Screen;
 use super::timeline::{Move, Timeline, label};
-use super::{Options, inert, stream, view};
+use super::{Options, stream, view};
 use crate::cli::Error;
+use workflow::inert;
 
 /// After this long without a line, a log says what is awaited.
 const SILENCE: Duration = Duration::from_secs(15);
@@ -213,7 +214,7 @@ impl Session {
     }
 
     fn output_json(&mut self, value: &Value) -> io::Result<()> {
-        self.output(&(inert::json(value) + "\n"))
+        self.output(&(inert::json(&value.to_string()) + "\n"))
     }
 
     /// The view is erased first, since both streams may end at one terminal.

@@ -5,9 +5,9 @@ use std::time::Duration;
 use console::{measure_text_width, truncate_str};
 use workflow::MachineStage;
 
-use super::inert;
 use super::lines::plain;
 use super::timeline::{Machine, Timeline, clock, label};
+use workflow::inert;
 
 const SPINNER: [&str; 8] = ["⠋", "⠙", "⠹", "⠸", "⠴", "⠦", "⠧", "⠇"];
 const COLUMNS: [(&str, MachineStage); 4] = [

@@ -28,21 +28,38 @@ const KINDS: [ResourceKind; 9] = [
 pub struct Holdings {
     /// Its ports are only those of the servers.
     pub amounts: Amounts,
-    /// The names of the servers that have not failed.
-    servers: Vec<String>,
+    /// Those that have not failed.
+    servers: Vec<Server>,
     port_ids: BTreeSet<String>,
+}
+
+#[derive(Debug)]
+struct Server {
+    name: String,
+    vcpus: u64,
+    ram_mib: u64,
 }
 
 impl Holdings {
     /// How many servers are named after this object.
     pub fn servers_of(&self, owner: &str) -> u64 {
+        self.named_after(owner).count() as u64
+    }
+
+    /// The fewest vCPUs and MiB of RAM among them.
+    pub fn smallest_of(&self, owner: &str) -> Option<(u64, u64)> {
+        let sizes = self.named_after(owner).map(|it| (it.vcpus, it.ram_mib));
+        sizes.reduce(|a, b| (a.0.min(b.0), a.1.min(b.1)))
+    }
+
+    fn named_after(&self, owner: &str) -> impl Iterator<Item = &Server> {
         let names = Names {
             namespace: String::new(),
             cluster: String::new(),
             server_prefixes: vec![owner.to_owned()],
         };
         let servers = self.servers.iter();
-        servers.filter(|name| names.cover_server(name)).count() as u64
+        servers.filter(move |server| names.cover_server(&server.name))
     }
 
     pub fn has_servers(&self) -> bool {
@@ -58,11 +75,16 @@ impl Holdings {
         let mut add = |name, amount| self.amounts.add(item.kind.service(), name, amount);
         match item.kind {
             ResourceKind::Server => {
+                let server = Server {
+                    name: item.name().to_owned(),
+                    vcpus: number(&item.fields["flavor"]["vcpus"]),
+                    ram_mib: number(&item.fields["flavor"]["ram"]),
+                };
                 add("instances", 1);
-                add("cores", number(&item.fields["flavor"]["vcpus"]));
-                add("ram", number(&item.fields["flavor"]["ram"]));
-                let name = (item.status() != "ERROR").then(|| item.name().to_owned());
-                self.servers.extend(name);
+                add("cores", server.vcpus);
+                add("ram", server.ram_mib);
+                self.servers
+                    .extend((item.status() != "ERROR").then_some(server));
             }
             ResourceKind::LoadBalancer => {
                 self.amounts.add_balancer(item, pools);

@@ -55,6 +55,15 @@ impl Amounts {
         }
     }
 
+    /// The larger of the two, for each thing.
+    pub fn max(mut self, other: Self) -> Self {
+        for (thing, amount) in other.0 {
+            let own = self.0.entry(thing).or_default();
+            *own = amount.max(*own);
+        }
+        self
+    }
+
     pub fn get(&self, service: Service, name: &str) -> u64 {
         let amount = self.0.get(&(service, name.to_owned()));
         amount.copied().unwrap_or_default()

@@ -8,7 +8,7 @@ use serde_json::Value;
 use tokio::sync::OnceCell;
 
 use super::finding::{Findings, labelled};
-use super::{Check, Report, Subject};
+use super::{Check, Report, Rollout, Subject};
 use super::{
     account, addresses, balancer, external, flavors, git, images, machines, quota, subnets,
 };
@@ -21,8 +21,8 @@ pub(super) type Outcome<T = ()> = Result<T, openstack::Error>;
 pub(super) enum Occasion<'a> {
     Creation,
     Resumption,
-    /// Of a running cluster, in which the machines of these pools are about to be replaced.
-    Change(&'a [String]),
+    /// Of a running cluster, which is about to change.
+    Change(Rollout<'a>),
     /// Of a running cluster, without knowing what would change.
     Review,
 }
@@ -154,7 +154,7 @@ impl Inspection<'_> {
     }
 
     pub(super) fn is_replaced(&self, pool: &Pool) -> bool {
-        matches!(self.occasion, Occasion::Change(replaced) if replaced.contains(&pool.name))
+        matches!(self.occasion, Occasion::Change(rollout) if rollout.pools.contains(&pool.name))
     }
 
     /// Whether the pool has all its servers and keeps them, so that only later ones would suffer.
@@ -167,16 +167,23 @@ impl Inspection<'_> {
         let is_kept = match self.occasion {
             Occasion::Creation | Occasion::Review => false,
             Occasion::Resumption => true,
-            Occasion::Change(replaced) => !self.is_replaced(pool) && !replaced.iter().any(is_wide),
+            Occasion::Change(rollout) => {
+                !self.is_replaced(pool) && !rollout.pools.iter().any(is_wide)
+            }
         };
         is_kept && self.holdings.servers_of(&pool.name) >= pool.count.value
     }
 
-    /// The most machines that the pool will have at once. An autoscaler may have added some.
+    /// The most machines that the pool has outside a rollout. An autoscaler may have added some.
+    pub(super) fn at_rest(&self, pool: &Pool) -> u64 {
+        pool.count.value.max(self.holdings.servers_of(&pool.name))
+    }
+
+    /// The most machines that the pool will have at once.
     pub(super) fn peak(&self, pool: &Pool) -> u64 {
         let held = self.holdings.servers_of(&pool.name);
         let surge = u64::from(held > 0 && self.is_replaced(pool)) * pool.surge;
-        pool.count.value.max(held).saturating_add(surge)
+        self.at_rest(pool).saturating_add(surge)
     }
 
     /// The name of a setting in the user's kind of input.

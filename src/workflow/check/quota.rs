@@ -7,9 +7,9 @@ use futures::future::join_all;
 use openstack::Service::{self, Compute, LoadBalancer, Network, Volume};
 use openstack::offer::{Amounts, Flavor, Quota};
 
-use super::Shortfall;
 use super::finding::Findings;
-use super::inspection::{Inspection, Outcome};
+use super::inspection::{Inspection, Occasion, Outcome};
+use super::{Rollout, Shortfall};
 
 /// CAPO opens the node ports to the machines' subnet, for TCP and for UDP.
 const RULES_FOR_SUBNET: u64 = 2;
@@ -94,27 +94,58 @@ fn cause<'a>(inspection: &'a Inspection, service: Service, resource: &str) -> Op
 /// All that the cluster will hold at its peak, except what only the cloud knows of, such as DHCP's
 /// ports.
 fn total(inspection: &Inspection, flavors: &[Flavor]) -> Amounts {
-    let mut total = Amounts::default();
-    for pool in &inspection.demands.pools {
-        let (count, flavor) = (inspection.peak(pool), inspection.flavor_of(pool, flavors));
-        for (service, resource, each) in [
-            (Compute, "instances", 1),
-            (Compute, "cores", flavor.map_or(0, |it| it.vcpus)),
-            (Compute, "ram", flavor.map_or(0, |it| it.ram_mib)),
-            (Network, "port", pool.ports),
-            (Network, "trunk", pool.trunks),
-        ] {
-            total.add(service, resource, count.saturating_mul(each));
+    let machines = |is_rolling: fn(&Pool) -> bool| {
+        let mut total = Amounts::default();
+        for pool in &inspection.demands.pools {
+            let count = match is_rolling(pool) {
+                true => inspection.peak(pool),
+                false => inspection.at_rest(pool),
+            };
+            add_machines(inspection, pool, count, flavors, &mut total);
         }
-        for volume in pool.all_volumes() {
-            let volume_type = volume.volume_type.as_ref().map(|it| it.value.as_str());
-            total.add_volumes(count, volume.size_gib.value, volume_type);
+        total
+    };
+    let mut total = match inspection.occasion {
+        Occasion::Change(Rollout {
+            is_in_turn: true, ..
+        }) => {
+            let first = machines(|pool| pool.role == Role::ControlPlane);
+            first.max(machines(|pool| pool.role != Role::ControlPlane))
         }
-    }
+        _ => machines(|_| true),
+    };
     if inspection.occasion.builds_infrastructure() {
         add_infrastructure(inspection, &mut total);
     }
     total
+}
+
+/// Those beyond the pool's count are on their way out, and may be of a smaller flavor.
+fn add_machines(
+    inspection: &Inspection,
+    pool: &Pool,
+    count: u64,
+    flavors: &[Flavor],
+    total: &mut Amounts,
+) {
+    let flavor = inspection.flavor_of(pool, flavors);
+    let new = flavor.map_or((0, 0), |it| (it.vcpus, it.ram_mib));
+    let old = inspection.holdings.smallest_of(&pool.name).unwrap_or(new);
+    let (staying, leaving) = (pool.count.value, count.saturating_sub(pool.count.value));
+    for (service, resource, new, old) in [
+        (Compute, "instances", 1, 1),
+        (Compute, "cores", new.0, old.0),
+        (Compute, "ram", new.1, old.1),
+        (Network, "port", pool.ports, pool.ports),
+        (Network, "trunk", pool.trunks, pool.trunks),
+    ] {
+        total.add(service, resource, staying.saturating_mul(new));
+        total.add(service, resource, leaving.saturating_mul(old.min(new)));
+    }
+    for volume in pool.all_volumes() {
+        let volume_type = volume.volume_type.as_ref().map(|it| it.value.as_str());
+        total.add_volumes(count, volume.size_gib.value, volume_type);
+    }
 }
 
 fn add_infrastructure(inspection: &Inspection, total: &mut Amounts) {

@@ -32,12 +32,22 @@ pub(super) enum Contact {
 
 impl Contact {
     pub(super) async fn make(state: &State, inventory: &Inventory) -> Result<Self, Error> {
-        let never_answered =
-            state.stage() == Stage::Creating && !state.directory.path(Auth::Kubeconfig).exists();
+        // Before the pivot, only the directory that ran `up` has the kubeconfig.
+        let ran_here = state
+            .record()
+            .is_some_and(|record| record.directory == state.directory.place());
+        let never_answered = state.stage() == Stage::Creating
+            && !state.directory.path(Auth::Kubeconfig).exists()
+            && (ran_here || !state.directory.has_shared_store());
         if never_answered || !has_servers(inventory) {
             return Ok(Self::Needless);
         }
-        Ok(match timeout(PATIENCE, Self::ask(state)).await {
+        // Who passes a kubeconfig expects the cluster to answer.
+        let patience = match state.kubeconfig {
+            Some(_) => LONG_PATIENCE,
+            None => PATIENCE,
+        };
+        Ok(match timeout(patience, Self::ask(state)).await {
             Ok(Ok(made)) => made,
             Ok(Err(error @ Error::NoAccess(NoAccess::OtherInstallation { .. }))) => {
                 return Err(error);

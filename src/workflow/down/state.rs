@@ -19,7 +19,7 @@ use crate::progress::Progress;
 use crate::record::{Binding, Record, Stage};
 
 pub(super) struct State {
-    store: Store,
+    pub(super) store: Store,
     installation: Installation,
     /// The user's, in place of the one in `auth/`.
     pub(super) kubeconfig: Option<String>,

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::Error;
+use crate::inert;
 use crate::watch::Scrubber;
 
 pub(super) struct Archive<'a> {
@@ -24,14 +25,8 @@ impl<'a> Archive<'a> {
 
     /// Control characters are spelt out, since people `cat` these files.
     pub(super) fn add_text(&mut self, path: &[&str], text: &str) {
-        let mut inert = String::new();
-        for character in self.scrubber.text(&text.replace("\r\n", "\n")).chars() {
-            match character.is_control() && !matches!(character, '\n' | '\t') {
-                true => inert.extend(character.escape_default()),
-                false => inert.push(character),
-            }
-        }
-        self.files.push((safe(path), inert));
+        let text = inert::text(&self.scrubber.text(&text.replace("\r\n", "\n")));
+        self.files.push((safe(path), text));
     }
 
     /// An object, or a list of them.
@@ -40,7 +35,8 @@ impl<'a> Archive<'a> {
             Value::Array(objects) => objects.iter_mut().for_each(|it| self.scrubber.object(it)),
             object => self.scrubber.object(object),
         }
-        self.files.push((safe(path), format!("{value:#}\n")));
+        self.files
+            .push((safe(path), inert::json(&format!("{value:#}\n"))));
     }
 
     pub(super) fn count(&self) -> usize {

@@ -61,6 +61,9 @@ pub fn merge_kubeconfig(
     };
     let unwritable = |error| Error::Unwritable(file.clone(), error);
 
+    if file.metadata().is_ok_and(|it| !it.is_file()) {
+        return Err(refused("it is not a regular file".into()));
+    }
     let _lock = Lock::take(file).map_err(|error| match error.kind() {
         io::ErrorKind::AlreadyExists => refused("another program holds its .lock file".into()),
         _ => unwritable(error),

@@ -38,7 +38,10 @@ pub async fn status(target: &Target) -> Result<Status, Error> {
 pub(super) async fn learn_secrets(vantage: &mut Vantage) -> Scrubber {
     let mut redactor = std::mem::take(&mut vantage.redactor);
     if let Some(examiner) = vantage.examiner() {
-        examiner.learn_secrets(&mut redactor).await;
+        let unread = examiner.learn_secrets(&mut redactor).await;
+        vantage.gaps.extend(unread.iter().map(|namespace| {
+            format!("the Secrets in {namespace} cannot be read, so they are removed only where their shape betrays them")
+        }));
     }
     redactor.scrubber()
 }

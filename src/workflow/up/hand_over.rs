@@ -9,7 +9,7 @@ use super::Run;
 use crate::local::LocalPlane;
 use crate::record::{Record, Stage};
 use crate::recovery::Recovery;
-use crate::{Error, Step};
+use crate::{Error, Step, watch};
 
 impl<'a> Run<'a> {
     /// Does what is left of the hand-over, and then retires the local objects.
@@ -25,7 +25,9 @@ impl<'a> Run<'a> {
                 None => slot.insert(self.open(None).await?),
             };
             local.stop_controllers().await;
-            self.hand_over(&local.api, record).await?;
+            let kubeconfig = readiness::until_kubeconfig(&local.api, &self.cluster).await;
+            let hand_over = self.hand_over(&local.api, record);
+            watch::minding_the_way(&kubeconfig, self.egress(), &self.progress, hand_over).await?;
         }
         if record.stage == Stage::Retiring {
             LocalPlane::stop(slot).await?;

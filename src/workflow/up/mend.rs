@@ -90,10 +90,13 @@ impl Run<'_> {
         let mut retries: HashMap<String, u32> = HashMap::new();
         loop {
             let server = mend::until_failed_server(local, &self.cluster).await;
+            // Nova quotes what it refuses.
+            let scrubber = watch::Redactor::of_plan(self.plan).scrubber();
             let retries = retries.entry(server.name.clone()).or_default();
             let cause = match &server.failure {
                 Failure::Passing(cause) if *retries < RETRIES_PER_SERVER => {
                     *retries += 1;
+                    let cause = scrubber.text(cause);
                     let warning = format!("asking again for the server {}: {cause}", server.name);
                     self.progress.warn(warning);
                     sleep(RETRY_PAUSE * *retries).await;
@@ -107,7 +110,7 @@ impl Run<'_> {
                     fault.unwrap_or_else(|| "Nova has it in ERROR, and gives no reason".into())
                 }
             };
-            let name = server.name;
+            let (name, cause) = (server.name, scrubber.text(&cause));
             return Err(Error::ServerFailed { name, cause });
         }
     }

@@ -25,7 +25,7 @@ use crate::access::{Access, Admin};
 use crate::change::{Change, Refused};
 use crate::directory::Auth;
 use crate::ledger::Ledger;
-use crate::record::Record;
+use crate::record::{self, Record};
 use crate::recovery::Recovery;
 use crate::{Error, Step};
 
@@ -193,11 +193,19 @@ impl Run<'_> {
         ledger.save(&cluster).await
     }
 
+    /// Whether this run is a repair, or finds one unfinished in the midst of the hand-over.
+    pub(super) async fn is_repairing(&self, record: &Record) -> Result<bool, Error> {
+        if self.options.repair || record.stage != record::Stage::Unpaused {
+            return Ok(self.options.repair);
+        }
+        let access = self.access_as_admin(record).await?;
+        Ok(Ledger::load(&access.api).await?.repairing)
+    }
+
     /// Connects with the files of `auth/`, and keeps them whole and current.
     pub(super) async fn access_as_admin(&self, record: &Record) -> Result<Access, Error> {
         let kubeconfig = self.renew_admin(record).await?;
-        let report = self.progress.report(Step::Change);
-        let access = Access::open(kubeconfig, Some(record), self.egress(), report).await?;
+        let access = self.reach(kubeconfig, Some(record), Step::Change).await?;
         if !self.directory.path(Auth::Recovery).exists() {
             let recovery = Recovery::gather(&access.api, record, access.api.url()).await?;
             recovery.write(self.directory)?;

@@ -1,11 +1,12 @@
 //! Finds the installation that a run is about, and the cloud that it is in.
 
+use capi::kubeconfig;
 use openstack::Cloud;
 
 use super::Run;
 use crate::access::Access;
 use crate::record::{Binding, Record, Stage};
-use crate::{Error, Step};
+use crate::{Error, Step, watch};
 
 pub(super) struct Outset {
     pub(super) cloud: Cloud,
@@ -27,8 +28,9 @@ impl Run<'_> {
         }
         let mut access = None;
         if let Some(path) = &self.options.kubeconfig {
-            let report = self.progress.report(Step::Plan);
-            let opened = Access::by_file(path, record.as_ref(), self.egress(), report).await?;
+            let opened = self
+                .reach(kubeconfig::read(path)?, record.as_ref(), Step::Plan)
+                .await?;
             record.get_or_insert_with(|| opened.record.clone());
             access = Some(opened);
         }
@@ -53,5 +55,17 @@ impl Run<'_> {
             record,
             access,
         })
+    }
+
+    /// Waits for a running cluster, and says so if it cannot be reached.
+    pub(super) async fn reach(
+        &self,
+        kubeconfig: String,
+        recorded: Option<&Record>,
+        step: Step,
+    ) -> Result<Access, Error> {
+        let report = self.progress.report(step);
+        let access = Access::open(kubeconfig.clone(), recorded, self.egress(), report);
+        watch::minding_the_way(&kubeconfig, self.egress(), &self.progress, access).await
     }
 }

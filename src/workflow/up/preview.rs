@@ -6,7 +6,7 @@ use openstack::Cloud;
 
 use super::operate::Operation;
 use super::{Outset, Run, UpOptions};
-use crate::access::{Access, Admin};
+use crate::access::Admin;
 use crate::change::{Action, Change, Refused};
 use crate::directory::Directory;
 use crate::record::Stage;
@@ -38,8 +38,7 @@ impl Run<'_> {
             (Some(access), _) => access,
             (None, Some(record)) if record.stage >= Stage::Unpaused => {
                 let kubeconfig = Admin::find(self.directory, &record)?.into_text();
-                let report = self.progress.report(Step::Plan);
-                Access::open(kubeconfig, Some(&record), self.egress(), report).await?
+                self.reach(kubeconfig, Some(&record), Step::Plan).await?
             }
             (None, None) if !self.options.repair => return self.additions(&cloud).await,
             (None, None) => return Err(Refused::NotHandedOver("--repair").into()),

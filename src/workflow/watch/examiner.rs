@@ -3,6 +3,7 @@
 mod cloud;
 mod controllers;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -66,16 +67,19 @@ impl Examiner<'_> {
             true => self.cluster_api().await,
             false => None,
         };
+        let mut inside = None;
         if let Some(api) = api {
             match api.probe().await {
                 Ok(()) => {
-                    let inside = in_time(Inside::read(&api)).await.unwrap_or_default();
-                    boots.retain(|boot| !has_registered(boot, &inside));
-                    findings.extend(of_pods(&api, &inside).await);
+                    inside = in_time(Inside::read(&api)).await;
+                    if let Some(inside) = &inside {
+                        findings.extend(of_pods(&api, inside).await);
+                    }
                 }
                 Err(trouble) if picture.is_initialized || kubeadm_succeeded => {
                     findings.push(unreachable(api.url(), trouble, picture));
                 }
+                Err(_) if boots.iter().any(|boot| !boot.stall.evidence.is_empty()) => {}
                 Err(trouble) => {
                     // The console may be empty, and all be well but for the way there.
                     let mut finding = unreachable(api.url(), trouble, picture);
@@ -83,6 +87,16 @@ impl Examiner<'_> {
                     findings.push(finding);
                 }
             }
+        }
+        match inside {
+            Some(inside) => boots.retain(|boot| !has_registered(boot, &inside)),
+            // Any of them may have registered, so none is given up.
+            None if picture.is_initialized => {
+                for boot in boots.iter_mut().filter(|it| it.outlook == Outlook::Final) {
+                    boot.outlook = Outlook::Faulty;
+                }
+            }
+            None => {}
         }
         findings.extend(boots);
         findings.push(unexplained(picture));
@@ -104,10 +118,12 @@ impl Examiner<'_> {
         ApiClient::new(&kubeconfig, self.egress, Arc::new(drop)).ok()
     }
 
-    /// Teaches `redactor` the Secrets of both sides.
-    pub(crate) async fn learn_secrets(&self, redactor: &mut Redactor) {
+    /// Teaches `redactor` the Secrets of both sides. Returns the namespaces that it could not read.
+    pub(crate) async fn learn_secrets(&self, redactor: &mut Redactor) -> BTreeSet<String> {
+        let mut unread = BTreeSet::new();
         let mut learn = async |api: &ApiClient, group: Group, namespace: &str| {
             let objects = in_time(group.read(api, Some(namespace))).await;
+            unread.extend(objects.is_none().then(|| namespace.to_owned()));
             objects.iter().flatten().for_each(|it| redactor.learn(it));
         };
         for group in [Group::Secrets, Group::Management] {
@@ -121,6 +137,7 @@ impl Examiner<'_> {
                 learn(&api, Group::Secrets, namespace).await;
             }
         }
+        unread
     }
 
     pub(super) async fn redact(&self, mut stall: Stall, mut redactor: Redactor) -> Stall {
@@ -162,7 +179,7 @@ async fn of_pods(api: &ApiClient, inside: &Inside) -> Vec<Finding> {
     findings
 }
 
-fn unreachable(url: &str, trouble: String, picture: &Picture) -> Finding {
+pub(super) fn unreachable(url: &str, trouble: String, picture: &Picture) -> Finding {
     let next = match &picture.infrastructure {
         Some(Infrastructure { allowed_cidrs, .. }) if !allowed_cidrs.is_empty() => format!(
             "allowedCIDRs lets in only {}; add the address from which this host reaches the cloud",
@@ -173,8 +190,8 @@ fn unreachable(url: &str, trouble: String, picture: &Picture) -> Finding {
              network, or set HTTPS_PROXY to a proxy that has one"
                 .to_owned()
         }
-        _ => "check that this host's firewall, VPN and proxy let it reach that address and port, \
-              and that the control plane's servers are running"
+        _ => "check that this host's firewall, VPN and proxy, and any allowedCIDRs, let it reach \
+              that address and port, and that the control plane's servers are running"
             .to_owned(),
     };
     let cause = format!("the cluster's API at {url} cannot be reached from this host");

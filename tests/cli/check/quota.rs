@@ -140,4 +140,22 @@ async fn a_change_needs_only_what_it_adds(case: &Case) {
     let expected =
         json!({"service": "compute", "resource": "instances", "needed": 2, "used": 2, "limit": 2});
     assert_eq!(checked.finished.json()["findings"][0]["quota"], expected);
+
+    // The machine that leaves is charged at its own size, 2 cores, and not at 8.
+    case.provide(
+        Kind::Flavor,
+        json!({"name": "large", "vcpus": 8, "ram": 8192, "disk": 40}),
+    );
+    case.edit("cluster.yaml", |text| {
+        text.replace("    machineCount: 3", "    machineCount: 1")
+    });
+    case.cloud().set_quotas(Quotas {
+        cores: Some(4),
+        ..Quotas::default()
+    });
+    let larger = ["up", "--yes", "--set", "controlPlane.machineFlavor=large"];
+    case.site
+        .run(&case.dir, &larger)
+        .await
+        .assert(2, &["needed 8, used 4, limit 4"]);
 }

@@ -34,7 +34,7 @@ const WRITTEN: [(&str, &str); 11] = [
     ("v1", "Secret"),
 ];
 /// One of these follows each write that `up` makes to a running cluster.
-const WRITES: [&str; 9] = [
+const WRITES: [&str; 10] = [
     "applied ",
     "deleted ",
     "removed the ",
@@ -44,6 +44,7 @@ const WRITES: [&str; 9] = [
     "replacing ",
     "providers are stopped",
     "stand in for them",
+    "ours are stopped",
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -99,10 +100,11 @@ impl Operator {
                     break;
                 };
                 // Without the time, with which a line may begin.
-                let write = WRITES.iter().find_map(|words| line.find(words));
+                let words = line.trim_start_matches(|it: char| !it.is_alphabetic());
                 is_killed = !line.starts_with("  ")
                     && !line.contains("waiting")
-                    && write.is_some_and(|at| told.insert(line[at..].to_owned()));
+                    && WRITES.iter().any(|write| words.contains(write))
+                    && told.insert(words.to_owned());
             }
             if !is_killed {
                 return said + &running.finish().await.assert(0, &[]).stderr;

@@ -1,4 +1,5 @@
-use rehearsal::cloud::Kind;
+use rehearsal::cloud::{CallFaults, Faults, Kind};
+use rustix::process::Signal;
 use serde_json::json;
 
 use super::operator::{CORE, Kills, Operator, assert_in_order, merge};
@@ -38,19 +39,17 @@ pub(super) async fn a_cluster_that_cannot_help_itself_is_repaired(kills: Kills) 
             &["changes the cloud credentials", "pass --yes"],
         )
         .await;
-    let mut first = site.start(&operator.dir, &["up", "--repair", "--yes"]);
-    first.until("our controllers stand in for them").await;
-    assert!(!site.simulator.has_controllers());
-    let interrupted = first
-        .end(rustix::process::Signal::TERM)
-        .await
-        .assert(130, &[]);
-
-    // Any `up` finishes a repair.
-    let said = interrupted.stderr + &operator.up(&["--yes"]).await;
+    // The worker's flavor may be one that the cloud has retired since.
+    operator.edit(
+        "cluster.yaml",
+        "    machineFlavor: small",
+        "    machineFlavor: large",
+    );
+    let said = operator.up(&["--repair", "--yes"]).await;
     assert_in_order(
         &said,
         &[
+            "applied MachineDeployment",
             "whose server is gone",
             "the cluster is whole",
             "in charge again",
@@ -62,6 +61,8 @@ pub(super) async fn a_cluster_that_cannot_help_itself_is_repaired(kills: Kills) 
     assert_eq!(operator.names(CORE, "Machine").await.len(), 2);
     assert!(site.simulator.has_controllers());
     operator.is_at_rest(&[]).await;
+
+    running_providers_are_stopped_and_any_up_finishes_a_repair(&operator).await;
 
     // Its own controllers and their webhooks work again.
     let groups = operator.api(CORE, "MachineDeployment", "default");
@@ -78,4 +79,27 @@ pub(super) async fn a_cluster_that_cannot_help_itself_is_repaired(kills: Kills) 
         .await;
     assert_eq!(operator.servers("md-0").len(), 2);
     site.assert_down_leaves_nothing(&operator.dir).await;
+}
+
+async fn running_providers_are_stopped_and_any_up_finishes_a_repair(operator: &Operator) {
+    let (site, cloud) = (&operator.site, operator.site.cloud());
+    // While the cloud fails the controllers, the repair cannot end.
+    cloud.set_faults(Faults {
+        others: CallFaults {
+            error: 1.0,
+            ..CallFaults::default()
+        },
+        ..Faults::default()
+    });
+    assert!(cloud.delete_server(&operator.servers("md-0")[0]));
+    let mut repair = site.start(&operator.dir, &["up", "--repair"]);
+    repair.until("our controllers stand in for them").await;
+    assert!(!site.simulator.has_controllers());
+    repair.end(Signal::TERM).await.assert(130, &[]);
+    cloud.set_faults(Faults::default());
+
+    site.run(&operator.dir, &["up"])
+        .await
+        .assert(0, &["in charge again"]);
+    assert_eq!(operator.servers("md-0").len(), 1);
 }

@@ -44,7 +44,7 @@ async fn a_service_that_was_closed_to_up_is_only_named() {
         let project = Project::start().await;
         project.cloud.set_closed(&[service]);
         let dir = project.directory();
-        let up = ["up", "--timeout", "2m"];
+        let up = ["up", "--timeout", "2m", "--skip-check", "service"];
         assert!(kill_at(&project, &dir, &up, creates("floatingips")).await);
         assert_eq!(json_of(0, dir.run(&DOWN))["closed"], json!([name]));
         assert!(exits(0, dir.run(&["down"])).contains("has no installation"));

@@ -2,9 +2,10 @@
 
 use std::fs;
 use std::process::Command;
+use std::time::Duration;
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
-use rehearsal::cloud::Kind;
+use rehearsal::cloud::{Fault, Kind};
 use rustix::process::Signal;
 use serde_json::json;
 use tempfile::TempDir;
@@ -120,6 +121,16 @@ async fn an_up_that_is_killed_finishes_from_fresh_copies_of_the_files() {
     }
     assert_eq!(auth(&stranger), [None, None]);
     assert!(!stranger.path().join(".capo-boot/etcd").exists());
+
+    // A `down` that has lost its lease stops deleting.
+    let held = fresh();
+    let hang = Fault::Slow(Duration::from_secs(600));
+    site.cloud().fail_next("/remove_router_interface", hang);
+    let mut running = site.start(&held, &["down", "--yes"]);
+    while !site.names(Kind::Server).is_empty() && running.line().await.is_some() {}
+    revoke_leases(&etcd);
+    running.finish().await.assert(1, &["the lease was lost"]);
+    assert!(!site.names(Kind::Network).is_empty());
 
     site.assert_down_leaves_nothing(&fresh()).await;
     assert_eq!(keys(&etcd), ["/ci/head"]);

@@ -52,19 +52,25 @@ impl Canaries {
         Self(all.map(str::to_owned).collect())
     }
 
-    /// Adds what the controllers and `up` have generated: a line of each key, and join tokens.
+    /// Adds what the controllers and `up` have generated: a line of each key, join tokens, and
+    /// the key that encrypts etcd.
     pub(super) async fn add_generated(&mut self, cluster: &Objects) {
-        let before = self.0.len();
+        let mut counts = [0; 3];
         for secret in cluster.all("v1", "Secret").await {
             let decoded = |key: &str| {
                 let bytes = BASE64_STANDARD.decode(secret.data["data"][key].as_str()?);
                 String::from_utf8(bytes.ok()?).ok()
             };
             let key = decoded("tls.key").map(|pem| pem.lines().nth(2).unwrap().to_owned());
-            self.0
-                .extend(key.into_iter().chain(decoded("token-secret")));
+            let found = [key, decoded("token-secret"), decoded("key.base64")];
+            for (count, found) in counts.iter_mut().zip(found) {
+                *count += usize::from(found.is_some());
+                self.0.extend(found);
+            }
         }
-        assert!(self.0.len() >= before + 8, "four CAs and four webhooks");
+        let [keys, join_tokens, etcd_keys] = counts;
+        assert!(keys >= 8, "four CAs and four webhooks");
+        assert!(join_tokens > 0 && etcd_keys == 1, "{counts:?}");
     }
 
     /// As a careless program would print them: bare, and in base64.

@@ -33,8 +33,24 @@ async fn capos_trouble_and_an_unreachable_api_are_named_and_the_run_goes_on() {
     running.until("cannot be reached").await;
     link.set(true);
     let finished = running.finish().await.assert(0, &["that stall is over"]);
-    let words = [":6443 cannot be reached", "", "only 198.51.100.0/24"];
     let told = stalls(&finished);
-    let unreachable = told.iter().find(|stall| stall["kind"] == "unreachable");
-    assert_stall(unreachable.unwrap(), "unreachable", words);
+    let stall = told.iter().find(|it| it["kind"] == "unreachable").unwrap();
+    // Whether the connection was reset or just closed is a matter of timing.
+    let evidence = stall["evidence"][0].as_str().unwrap();
+    assert!(!evidence.is_empty());
+    let words = [":6443 cannot be reached", evidence, "only 198.51.100.0/24"];
+    assert_stall(stall, "unreachable", words);
+
+    // The same on a later day, when there are no machines to follow.
+    site.run(&dir, &["up"]).await.assert(0, &[]);
+    link.set(false);
+    let mut command = site.command(&dir, &["up"]);
+    command.env("HTTPS_PROXY", format!("http://{}", link.address));
+    let mut running = Running::start(command);
+    running.until("cannot be reached").await;
+    link.set(true);
+    running
+        .finish()
+        .await
+        .assert(0, &["VPN", "that stall is over"]);
 }

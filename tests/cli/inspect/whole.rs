@@ -203,6 +203,13 @@ impl Story {
         let said = Running::start(command).finish().await.assert(0, &[]).stdout;
         assert!(said.contains("use-context demo-admin@demo"), "{said}");
 
+        let mut command = self.site.command(&self.dir, &["kubeconfig", "--merge"]);
+        command.env("KUBECONFIG", home.path().join("dotfiles"));
+        Running::start(command)
+            .finish()
+            .await
+            .assert(2, &["not a regular file"]);
+
         let merged = fs::read_to_string(&file).unwrap();
         assert!(link.is_symlink() && merged.starts_with(theirs));
         let [merged, printed] = [merged, printed].map(|it| machinery::yaml::from_str(&it).unwrap());
@@ -226,9 +233,11 @@ impl Story {
     async fn the_cloud_answers_for_a_silent_cluster(&self) {
         let mut command = self.site.command(&self.dir, &["status"]);
         // Nothing listens there.
-        command.env("HTTPS_PROXY", "http://127.0.0.1:1");
+        command.env("HTTPS_PROXY", "http://me:canary-of-a-proxy@127.0.0.1:1");
         command.env("NO_PROXY", "127.0.0.1");
-        let text = Running::start(command).finish().await.assert(0, &[]).stdout;
+        let finished = Running::start(command).finish().await.assert(0, &[]);
+        let text = finished.stdout + &finished.stderr;
+        assert!(!text.contains("canary"), "{text}");
         for words in [
             "cannot be reached",
             "ACTIVE   server demo-md-0-",

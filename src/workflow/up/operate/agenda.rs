@@ -15,8 +15,8 @@ pub(in crate::up) enum Extent {
     Everything,
     /// Those that waited for the hand-over, when this very run has applied all else.
     Addons,
-    /// What the controllers and new nodes need to work at all, none of which passes a webhook:
-    /// the credentials, the CNI and the cloud controller.
+    /// What the controllers and new nodes need to work at all: the credentials, the groups'
+    /// machines, the CNI and the cloud controller.
     Repair,
 }
 
@@ -105,7 +105,15 @@ impl Operation<'_> {
             .filter(|it| it.replaces_machines(&agenda.present));
         let rolling = Vec::from_iter(rolling.map(|edit| edit.object.name.clone()));
         let subject = self.run.check_subject(self.cloud, Some(&self.record));
-        check::before_change(&subject, &rolling, &self.run.progress).await
+        let rollout = check::Rollout {
+            pools: &rolling,
+            is_in_turn: agenda
+                .objects
+                .edits
+                .iter()
+                .any(|it| !it.is_new() && it.sets_workers_version()),
+        };
+        check::before_change(&subject, rollout, &self.run.progress).await
     }
 }
 

@@ -60,12 +60,11 @@ impl Operation<'_> {
             id: self.record.id.clone(),
             flavor_ids: self.run.flavor_ids(self.cloud).await?,
         };
-        let mut objects = carried(self.run.plan.objects(&installation)?);
+        let objects = carried(self.run.plan.objects(&installation)?);
         let mut work = ObjectWork::default();
         if extent == Extent::Repair {
-            objects.retain(|object| object.value["kind"] == "Secret");
-            work.edits = self.edits(&objects, present).await?;
-            work.edits.retain(Edit::changes_credentials);
+            work.edits = self.repairing_edits(objects, present).await?;
+            work.wanted = Vec::from_iter(work.edits.iter().map(|it| it.object.clone()));
         } else {
             work.edits = self.edits(&objects, present).await?;
             work.edits.splice(..0, self.lost_keys().await?);
@@ -89,7 +88,11 @@ impl Operation<'_> {
         Ok(work)
     }
 
-    async fn edits(&self, objects: &[Object], present: &Present) -> Result<Vec<Edit>, Error> {
+    pub(super) async fn edits(
+        &self,
+        objects: &[Object],
+        present: &Present,
+    ) -> Result<Vec<Edit>, Error> {
         let control_plane = self.run.plan.kubernetes_version.as_deref();
         // First, since a webhook would say less of what to do.
         for object in objects {

@@ -1,0 +1,46 @@
+//! Tells of an API that cannot be reached, while no machines are being followed.
+
+use std::sync::Arc;
+
+use capi::observe::Picture;
+use capi::{ApiClient, Egress};
+use tokio::time::{Instant, sleep};
+
+use super::examiner::unreachable;
+use super::{Patience, SHORTEST_PAUSE};
+use crate::Event;
+use crate::progress::Progress;
+
+/// Does `work`, which would wait in silence for the cluster that `kubeconfig` leads to.
+pub(crate) async fn minding_the_way<T>(
+    kubeconfig: &str,
+    egress: &Egress,
+    progress: &Progress,
+    work: impl Future<Output = T>,
+) -> T {
+    let mut is_told = false;
+    let mind = async {
+        // The work itself fails on a bad kubeconfig.
+        let Ok(api) = ApiClient::new(kubeconfig, egress, Arc::new(drop)) else {
+            return std::future::pending().await;
+        };
+        let mut patience = Patience::default();
+        loop {
+            sleep(SHORTEST_PAUSE).await;
+            let trouble = api.probe().await.err();
+            let finding = trouble.map(|it| unreachable(api.url(), it, &Picture::default()));
+            let due = patience.choose(Vec::from_iter(finding), Instant::now());
+            if std::mem::replace(&mut is_told, due.is_some()) != is_told {
+                progress.tell(due.map_or(Event::Moving, |it| Event::Stalled(it.stall)));
+            }
+        }
+    };
+    let done = tokio::select! {
+        done = Box::pin(work) => done,
+        never = mind => never,
+    };
+    if is_told {
+        progress.tell(Event::Moving);
+    }
+    done
+}
