@@ -1,4 +1,4 @@
-# With every-key-private and umbrella, this sets each key of the values.
+# With every-key-private and umbrella, this sets each key of the values, for a group or its defaults.
 kubernetesVersion: 1.34.3
 machineImage: node-{{ .Values.kubernetesVersion }}
 machineSSHKeyName: laptop
