@@ -64,6 +64,11 @@ impl Session {
         let mut answers = Vec::new();
         for step in &case.steps {
             answers.push(session.take(step).await);
+            if session.is_real && case.is_random() && step.action.contains_key("define") {
+                // A cache that kube-apiserver fills later would begin after the first revisions.
+                let watch = Case::new("", "", &[json!({"watch": "$widgets"})]);
+                session.take(&watch.steps[0]).await;
+            }
         }
         answers
     }
