@@ -1,0 +1,9 @@
+mod archives;
+mod downloads;
+mod fixtures;
+mod logins;
+mod names;
+mod peers;
+mod proxies;
+mod registry;
+mod round_trip;
