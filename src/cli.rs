@@ -1,5 +1,6 @@
 //! Arguments, and the way from a command's result to an exit code.
 
+mod bundle;
 mod changes;
 mod check;
 mod completions;
@@ -71,6 +72,9 @@ enum Command {
     /// Print the Cluster API objects that DIR describes, offline
     #[command(after_help = examples::RENDER)]
     Render(render::Arguments),
+    /// Make, check and push the one file that an air-gapped site needs
+    #[command(subcommand, after_help = examples::BUNDLE)]
+    Bundle(bundle::Command),
     /// Run only the local control plane, until SIGINT or SIGTERM
     #[command(after_help = examples::SERVE)]
     Serve(serve::Arguments),
@@ -82,7 +86,7 @@ enum Command {
 }
 
 pub(crate) fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::parse_from(bundle::with_file_option(std::env::args_os().collect()));
     let is_stream = matches!(cli.command, Command::Up(_) | Command::Down(_));
     let printer = Printer::new(cli.output, is_stream);
     let result = run(cli.command, printer);
@@ -106,6 +110,7 @@ fn run(command: Command, printer: Printer) -> Result<(), Error> {
             Command::Down(arguments) => down::run(arguments, printer).await,
             Command::List(arguments) => list::run(arguments, printer).await,
             Command::Render(arguments) => render::run(arguments, printer).await,
+            Command::Bundle(command) => bundle::run(command, printer).await,
             Command::Serve(arguments) => serve::run(arguments, printer).await,
             Command::Status(arguments) => status::run(arguments, printer).await,
             Command::Kubeconfig(arguments) => kubeconfig::run(&arguments, printer),

@@ -17,6 +17,16 @@
         nodeAddressAutodetectionV4: {kubernetes: NodeInternalIP}
     goldmane: {enabled: false}
     whisker: {enabled: false}
+  laterImages:
+    installation.enabled:
+      - quay.io/calico/cni
+      - quay.io/calico/kube-controllers
+      - quay.io/calico/node
+      - quay.io/calico/pod2daemon-flexvol
+      - quay.io/calico/typha
+    apiServer.enabled: [quay.io/calico/apiserver]
+    goldmane.enabled: [quay.io/calico/goldmane]
+    whisker.enabled: [quay.io/calico/whisker, quay.io/calico/whisker-backend]
   podNetwork:
     default: &pods 172.16.0.0/13
     pools:

@@ -79,6 +79,7 @@
   tolerations: [provisioner.tolerations]
 
 - name: csi-manila
+  callsCloud: true
   key: openstack.csiManila
   optIn: [openstack.csiManila]
   namespace: openstack-system
@@ -114,6 +115,7 @@
     everyClass: *class
 
 - name: k8s-keystone-auth
+  callsCloud: true
   key: openstack.k8sKeystoneAuth
   askedBy: authWebhook
   namespace: kube-system

@@ -2,6 +2,7 @@
 
 mod batch;
 mod connection;
+mod exec;
 mod logs;
 mod nulls;
 mod reference;
@@ -313,12 +314,12 @@ impl ApiClient {
     pub(crate) async fn merge_status(
         &self,
         kind: Known,
-        namespace: &str,
+        namespace: Option<&str>,
         name: &str,
         status: &Value,
     ) -> Result<(), ApiError> {
         let resource = kind.resource();
-        let api = self.api(&resource, Some(namespace));
+        let api = self.api(&resource, namespace);
         let (params, patch) = (merge_params(), Patch::Merge(json!({"status": status})));
         self.retrying(&describe(&resource, name), || {
             api.patch_status(name, &params, &patch)

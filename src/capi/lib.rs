@@ -5,6 +5,7 @@ mod api;
 pub mod census;
 pub mod certificates;
 pub mod change;
+pub mod delivery;
 mod egress;
 pub mod kubeconfig;
 mod lease;
@@ -19,7 +20,7 @@ mod supervisor;
 use std::sync::Arc;
 
 pub use api::{ApiClient, ApiError, ObjectRef};
-pub use egress::Egress;
+pub use egress::{Egress, Proxy, Tunnel};
 pub use lease::{Lease, LeaseError};
 pub use object::ClusterRef;
 pub use supervisor::{

@@ -36,7 +36,8 @@ impl FailedServer {
     pub async fn retry(&self, api: &ApiClient, cluster: &ClusterRef) -> Result<(), ApiError> {
         let status = json!({"instanceState": null});
         let (kind, namespace) = (Known::OpenStackServer, &cluster.namespace);
-        api.merge_status(kind, namespace, &self.name, &status).await
+        api.merge_status(kind, Some(namespace), &self.name, &status)
+            .await
     }
 
     /// Deletes the server, and its machine if it is not the bastion.

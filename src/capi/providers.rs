@@ -10,11 +10,11 @@ mod upgrade;
 
 use serde_json::Value;
 
-pub use cluster::{install, until_running};
+pub use cluster::{Fit, install, until_running};
 pub use inventory::mark_cert_manager;
 pub use renewal::{Renewal, renewals};
 pub use suspension::{resume, suspend, unused_certificate};
-pub use upgrade::{Standing, Stranger, prepare_for_ours, strangers, upgrade};
+pub use upgrade::{Standing, Stranger, misfits, prepare_for_ours, strangers, upgrade};
 
 use crate::ApiError;
 use crate::object::text;

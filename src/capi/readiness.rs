@@ -23,6 +23,8 @@ pub struct Infrastructure {
     pub external_network_id: Option<String>,
     /// Its host and port.
     pub api_endpoint: Option<(String, u16)>,
+    /// Their CIDRs.
+    pub subnets: Vec<String>,
 }
 
 impl Infrastructure {
@@ -36,6 +38,10 @@ impl Infrastructure {
         Self {
             // The Cluster's is a later copy, unless the user wrote it.
             api_endpoint: endpoint(cluster).or_else(|| endpoint(openstack_cluster)),
+            subnets: items(&openstack_cluster.data, "/status/network/subnets")
+                .iter()
+                .filter_map(|it| Some(text(it, "/cidr")?.to_owned()))
+                .collect(),
             network_name: field("/status/network/name"),
             external_network_id: field("/status/externalNetwork/id"),
         }

@@ -12,6 +12,9 @@ pub(super) struct Arguments {
     input: Input,
     #[command(flatten)]
     skips: Skips,
+    /// Check that this bundle covers the directory, as `up --bundle` does
+    #[arg(long, value_name = "FILE")]
+    bundle: Option<std::path::PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -35,7 +38,7 @@ pub(super) async fn run(arguments: Arguments, printer: Printer) -> Result<(), Er
     let request = Request::from(arguments.input);
     let interrupt = signal::termination()?;
     let checked = tokio::select! {
-        checked = check::run(&request, &arguments.skips.names, printer.sink()) => checked,
+        checked = check::run(&request, arguments.bundle.as_deref(), &arguments.skips.names, printer.sink()) => checked,
         () = interrupt => Err(workflow::Error::Interrupted),
     };
     if let Ok(report) | Err(workflow::Error::Check(Failed(report))) = &checked {

@@ -16,6 +16,12 @@ Examples:
   capo-boot init demo
   capo-boot init demo --os-cloud staging";
 
+pub(super) const BUNDLE: &str = "\
+Examples:
+  capo-boot bundle create demo -o demo.tar
+  capo-boot bundle verify demo.tar demo
+  capo-boot bundle push demo.tar demo    # or let `up demo --bundle demo.tar` do it";
+
 pub(super) const CHECK: &str = "\
 Examples:
   capo-boot check demo

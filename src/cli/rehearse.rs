@@ -18,7 +18,7 @@ use self::report::Kept;
 use self::stall::Stall;
 use super::{Error, Printer, signal};
 
-/// For reading DIR before there is a simulator, which must know what to offer.
+/// For reading DIR with no cloud, or before there is a simulator, which must know what to offer.
 const NO_CLOUD_YET: &str = "
 clouds:
   openstack:
@@ -33,7 +33,7 @@ pub(super) async fn run(
     printer: Printer,
 ) -> Result<(), Error> {
     let stop = signal::termination_or_hangup()?;
-    request.credentials = Some(credentials(NO_CLOUD_YET, None)?);
+    request.credentials = Some(no_cloud()?);
     let objects = Plan::load(&request)?.objects(&Installation::placeholder())?;
     let objects: Vec<_> = objects.into_iter().map(|object| object.value).collect();
 
@@ -136,6 +136,10 @@ impl Rehearsal<'_> {
         self.printer.sink()(Event::Warning(warning));
         Ok(())
     }
+}
+
+pub(super) fn no_cloud() -> Result<Credentials, config::Error> {
+    credentials(NO_CLOUD_YET, None)
 }
 
 fn credentials(clouds_yaml: &str, ca_pem: Option<&str>) -> Result<Credentials, config::Error> {

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use config::{Plan, Request};
+use workflow::supply::Supply;
 use workflow::{Egress, UpOptions};
 
 use super::input::Input;
@@ -13,6 +14,9 @@ pub(super) struct Arguments {
     input: Input,
     #[command(flatten)]
     skips: check::Skips,
+    /// Take charts, images and the machine image from this file of `bundle create`
+    #[arg(long, value_name = "FILE", conflicts_with = "rehearse")]
+    bundle: Option<PathBuf>,
     /// Stop once the cluster is ready, and keep its objects in the directory
     #[arg(long)]
     no_pivot: bool,
@@ -41,9 +45,10 @@ pub(super) struct Arguments {
 
 pub(super) async fn run(arguments: Arguments, printer: Printer) -> Result<(), Error> {
     let request = Request::from(arguments.input);
-    let options = UpOptions {
+    let mut options = UpOptions {
         state: request.dir.clone(),
         egress: Egress::default(),
+        supply: Supply::default(),
         pivot: !arguments.no_pivot,
         timeout: arguments.timeout,
         skip_checks: arguments.skips.names,
@@ -54,7 +59,14 @@ pub(super) async fn run(arguments: Arguments, printer: Printer) -> Result<(), Er
     if arguments.rehearse {
         return rehearse::run(request, options, arguments.keep, printer).await;
     }
-    let plan = Plan::load(&request)?;
+    let mut plan = Plan::load(&request)?;
+    options.supply = Supply::new(
+        &plan.premises,
+        arguments.bundle.as_deref(),
+        &request.environment,
+    )?;
+    options.supply.offer_machine_image(&mut plan);
+    options.egress = workflow::egress(&plan.premises, printer.sink()).await?;
     let (sink, interrupt) = (printer.sink(), signal::termination()?);
     if arguments.dry_run {
         let planned = workflow::preview(&plan, &options, sink, interrupt).await?;

@@ -23,6 +23,9 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::premises::PodEdits;
+pub(crate) use catalogue::is_picked_by_an_operator;
+pub(crate) use fingerprint::sha256;
 pub(crate) use selection::{Needs, Selection};
 
 /// What is only known once the cluster's network exists.
@@ -42,6 +45,24 @@ pub struct Site {
     pub load_balancer_provider: Option<String>,
     pub has_volumes: bool,
     pub volume_zones: Vec<String>,
+    /// The CIDRs of the machines' subnets.
+    pub subnets: Vec<String>,
+    /// Whether the nodes get images only from bundles.
+    pub is_sealed: bool,
+}
+
+impl Site {
+    /// One that leaves out no add-on, for when there is no cloud to ask.
+    pub fn placeholder() -> Self {
+        Self {
+            id: crate::Installation::placeholder().id,
+            keystone_url: "https://keystone.invalid/v3".to_owned(),
+            api_endpoint: Some(("api.invalid".to_owned(), 6443)),
+            has_load_balancers: true,
+            has_volumes: true,
+            ..Self::default()
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -53,6 +74,8 @@ pub struct Addon {
     /// Applied in order, before the release. Another add-on may have the same Namespace or Secret.
     pub objects: Vec<Value>,
     pub release: Option<Release>,
+    /// The images that its operator picks, and no object names.
+    pub later_images: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
@@ -74,6 +97,8 @@ pub struct Release {
     pub namespace: String,
     pub chart: Chart,
     pub values: Value,
+    /// For the objects that it renders.
+    pub edits: PodEdits,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use openstack::Credentials;
+use openstack::{Credentials, Route};
 use secrecy::ExposeSecret;
 
 use crate::class::Spec;
@@ -31,6 +31,7 @@ pub(crate) fn provide(
     input: &mut Input,
     cluster: &Cluster,
     request: &Request,
+    route: &Route,
     notes: &mut Vec<String>,
 ) -> Result<Credentials, Error> {
     let mut identity = Identity::of(cluster)?;
@@ -45,12 +46,14 @@ pub(crate) fn provide(
         (Some(given), _) => given.clone(),
         (None, Some(secret)) => {
             notes.extend(input.credentials.unused(identity.secret));
-            identity.read_secret(secret, request, notes)?
+            identity
+                .read_secret(secret, request, notes)?
+                .by(route.clone())
         }
         (None, None) => {
             let found = input.credentials.search(request, identity.cloud, notes)?;
             notes.push(format!("Credentials: {}", found.source()));
-            found
+            found.by(route.clone())
         }
     };
     identity.check_region(&credentials)?;

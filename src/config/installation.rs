@@ -32,6 +32,8 @@ pub struct Installation {
     pub bastion_floating_ip: Option<String>,
     /// Those of the plan's flavors that the cloud knows as IDs and not as names.
     pub flavor_ids: BTreeSet<String>,
+    /// Whether its nodes get images only from bundles.
+    pub is_sealed: bool,
 }
 
 impl Installation {
@@ -42,6 +44,7 @@ impl Installation {
             api_floating_ip: None,
             bastion_floating_ip: None,
             flavor_ids: BTreeSet::new(),
+            is_sealed: false,
         }
     }
 }

@@ -18,6 +18,7 @@ pub mod machine_image;
 mod node_files;
 mod origin;
 mod plan;
+pub mod premises;
 mod references;
 mod scalars;
 mod secret;

@@ -12,7 +12,7 @@ use crate::secret;
 
 /// Version 3 of containerd's file reads certs.d by itself, and a second registry table would stop
 /// containerd from starting. cloud-init runs all commands as one script, so none may exit.
-const USE_CERTS_D: &str = r#"mkdir -p /etc/containerd/certs.d /etc/containerd/conf.d
+pub(crate) const USE_CERTS_D: &str = r#"mkdir -p /etc/containerd/certs.d /etc/containerd/conf.d
 if grep -Eqs '^version *= *2' /etc/containerd/config.toml &&
   ! grep -Eq '^[[:space:]]*(\[.*\.registry[].]|registry\.)' /etc/containerd/config.toml
 then

@@ -14,6 +14,7 @@ use crate::directory::Directory;
 use crate::document::Document;
 use crate::input::Input;
 use crate::installation::Additions;
+use crate::premises::{NodeEdits, Premises};
 use crate::settings::Settings;
 use crate::tree::Tree;
 use crate::values::etcd_key;
@@ -36,7 +37,7 @@ pub struct Request {
     /// The entry of `clouds.yaml` to use.
     pub cloud: Option<String>,
     pub environment: BTreeMap<String, String>,
-    /// A rehearsal's, in place of any that the directory, its manifests or the environment hold.
+    /// A rehearsal's or a stand-in, in place of any that the directory, its manifests or the environment hold.
     pub credentials: Option<Credentials>,
 }
 
@@ -84,6 +85,8 @@ pub struct Plan {
     /// Lines for the user: the kind of input, the add-ons, and warnings.
     pub notes: Vec<String>,
     pub machine_image: Option<crate::machine_image::MachineImage>,
+    pub premises: Premises,
+    pub(crate) nodes: NodeEdits,
     pub(crate) documents: Vec<Document>,
     /// Stand-ins for the Secrets that `up` generates.
     pub(crate) to_generate: Vec<Document>,
@@ -96,7 +99,7 @@ impl Plan {
     pub fn load(request: &Request) -> Result<Self, Error> {
         let mut notes = Vec::new();
         let directory = Directory::open(&request.dir)?;
-        let settings = Settings::read(&directory)?;
+        let settings = Settings::read(&directory, request.credentials.is_some())?;
         let mut input = Input::read(&directory, request, &settings, &mut notes)?;
 
         let cluster = Cluster::find(&input.documents)?;
@@ -105,15 +108,24 @@ impl Plan {
         let machine_image = image.map(|image| image.for_cluster(&cluster)).transpose()?;
         let addons = Selection::choose(&directory, &input, &settings, &cluster, &mut notes)?;
         let additions = Additions::new(&cluster, addons.needs(), &mut notes)?;
-        let credentials = identity::provide(&mut input, &cluster, request, &mut notes)?;
-        // A rehearsal's cloud has one account, and every image that is asked for.
-        let (addon_credentials, machine_image) = match request.credentials {
-            Some(_) => (None, None),
-            None => (
-                settings.addon_credentials(&credentials, &mut notes)?,
-                machine_image,
-            ),
+        let credentials = identity::provide(
+            &mut input,
+            &cluster,
+            request,
+            &settings.premises.route,
+            &mut notes,
+        )?;
+        // A rehearsal's cloud has one account.
+        let addon_credentials = match request.credentials {
+            Some(_) => None,
+            None => settings.addon_credentials(&credentials, &mut notes)?,
         };
+        let nodes = NodeEdits::new(
+            &settings.premises,
+            &cluster,
+            addons.needs().pod_network.as_deref(),
+        );
+        input.documents.extend(nodes.secret.clone());
 
         input.documents.sort_by_key(Document::rank);
         let (to_generate, documents) = input.documents.into_iter().partition(etcd_key::is_stand_in);
@@ -128,6 +140,8 @@ impl Plan {
             timeout: settings.timeout,
             notes,
             machine_image,
+            premises: settings.premises,
+            nodes,
             documents,
             to_generate,
             cluster,
@@ -185,7 +199,9 @@ impl Plan {
     /// The add-ons to install, fitted to the cloud that the cluster is on.
     pub fn addons(&self, site: &Site) -> Result<Vec<Addon>, Error> {
         let credentials = self.addon_credentials.as_ref().unwrap_or(&self.credentials);
-        Ok(self.addons.for_site(site, credentials)?)
+        Ok(self
+            .addons
+            .for_site(site, credentials, &|calls| self.pod_edits(site, calls))?)
     }
 
     /// Puts local charts, given by release name, in place of those that would be downloaded.
@@ -215,6 +231,7 @@ impl Plan {
     pub(crate) fn installed(&self, installation: &Installation) -> impl Iterator<Item = Document> {
         self.documents.iter().cloned().map(|mut document| {
             self.additions.apply(&mut document, installation);
+            self.nodes.apply(&mut document, installation.is_sealed);
             document
         })
     }

@@ -7,6 +7,7 @@ use openstack::Credentials;
 
 use crate::directory::Directory;
 use crate::machine_image::MachineImage;
+use crate::premises::Premises;
 use crate::tree::Tree;
 use crate::{Error, Fault, Origin, fields, scalars};
 
@@ -26,18 +27,19 @@ pub(crate) struct Settings {
     /// The entry of `clouds.yaml` for the cloud controller and CSI.
     pub(crate) addons_cloud: Option<Named>,
     pub(crate) machine_image: Option<MachineImage>,
+    pub(crate) premises: Premises,
     pub(crate) timeout: Option<Duration>,
 }
 
 impl Settings {
-    pub(crate) fn read(directory: &Directory) -> Result<Self, Error> {
+    pub(crate) fn read(directory: &Directory, is_away: bool) -> Result<Self, Error> {
         let Some(source) = directory.file("capo-boot")? else {
             return Ok(Self::default());
         };
         fields::read(&source.document()?, |fields| {
-            fields.not_supported(&["images", "jumpHost", "mirror", "proxy", "trustedCAs"]);
             crate::store::read(fields);
             Self {
+                premises: Premises::read(fields, &directory.path, is_away),
                 name: fields.optional("name", named),
                 namespace: fields.optional("namespace", named),
                 variables: fields.optional("variables", variables).unwrap_or_default(),

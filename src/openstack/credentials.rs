@@ -20,9 +20,11 @@ use url::Url;
 
 use self::auth::Auth;
 use self::clouds::{Chosen, Clouds, DEFAULT_CLOUD};
+pub use self::entry::certificates_in;
 use self::environment::Variables;
 pub use self::error::CredentialsError;
 use self::error::Place;
+use crate::Route;
 
 /// Where to look for credentials.
 #[derive(Clone, Copy)]
@@ -71,6 +73,7 @@ pub struct Credentials {
     ca_pem: Option<String>,
     verifies_tls: bool,
     supply: Arc<Supply>,
+    pub(crate) route: Route,
 }
 
 impl Credentials {
@@ -120,7 +123,30 @@ impl Credentials {
 
     /// Another cloud of the same files, or of the same Secret.
     pub fn sibling(&self, cloud: &str) -> Result<Self, CredentialsError> {
-        Self::of(&self.supply, Some(cloud))
+        Ok(Self::of(&self.supply, Some(cloud))?.by(self.route.clone()))
+    }
+
+    /// A `cacert` replaces all other roots, so the route's CAs join it.
+    pub fn by(mut self, route: Route) -> Self {
+        if let Some(own) = self
+            .ca_pem
+            .as_mut()
+            .filter(|it| !it.contains(&route.ca_pem))
+        {
+            *own += &route.ca_pem;
+        }
+        Self { route, ..self }
+    }
+
+    /// For downloads from elsewhere, which trust the cloud's CA too.
+    pub fn route(&self) -> Route {
+        Route {
+            ca_pem: self
+                .ca_pem
+                .clone()
+                .unwrap_or_else(|| self.route.ca_pem.clone()),
+            proxy: self.route.proxy.clone(),
+        }
     }
 
     fn of(supply: &Arc<Supply>, wanted: Option<&str>) -> Result<Self, CredentialsError> {

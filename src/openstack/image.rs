@@ -19,7 +19,7 @@ pub use self::source::Source;
 use self::source::{Digest, Reader};
 use crate::item::Item;
 use crate::transport::Retries;
-use crate::{Cloud, ResourceKind};
+use crate::{Cloud, ResourceKind, Route};
 
 /// Each may read the whole source.
 const TRIES: u32 = 4;
@@ -42,8 +42,8 @@ pub struct Upload<'a> {
     pub content: &'a Content,
     /// The installation's. No other run may have it.
     pub id: &'a str,
-    /// Trusted for the download, beside the system's roots.
-    pub ca_pem: Option<&'a str>,
+    /// For the download.
+    pub route: Route,
     pub report: &'a (dyn Fn(Transfer) + Sync),
 }
 

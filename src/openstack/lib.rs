@@ -22,6 +22,7 @@ mod network;
 pub mod offer;
 mod project;
 mod resource;
+mod route;
 mod sweep;
 mod transport;
 mod volume;
@@ -30,13 +31,14 @@ pub use catalog::Service;
 pub use claim::{Claim, Mended};
 pub use cloud::{Cloud, Identity};
 pub use compute::Server;
-pub use credentials::{Credentials, CredentialsError, Hints, Search};
+pub use credentials::{Credentials, CredentialsError, Hints, Search, certificates_in};
 pub use error::Error;
 pub use installations::Installation;
 pub use inventory::{Entry, Inventory, Target};
 pub use mark::{FloatingIpLabel, is_id, mint_id};
 pub use names::Names;
 pub use resource::{Resource, ResourceKind};
+pub use route::{Proxy, Route};
 pub use sweep::{Progress, Swept};
 
 #[cfg(test)]

@@ -140,6 +140,7 @@ impl Transport {
             // A redirect would carry the password or the token to wherever it points.
             .redirect(redirect::Policy::none())
             .tls_danger_accept_invalid_certs(!credentials.verifies_tls());
+        builder = credentials.route.direct(builder).map_err(failed)?;
         if let Some(pem) = credentials.ca_pem() {
             builder = builder
                 .tls_certs_only(Certificate::from_pem_bundle(pem.as_bytes()).map_err(failed)?);

@@ -48,8 +48,9 @@ impl Simulator {
         let name_server = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)).await;
         let name_server = name_server.map_err(Error::Listen)?;
         let egress = Egress {
-            proxy: Some(proxy.address),
+            proxy: Some(capi::Proxy::at(proxy.address)),
             name_server: Some(name_server.local_addr().map_err(Error::Listen)?),
+            ..Egress::default()
         };
         let nodes = Nodes::new(options.scratch, egress.clone());
         let endpoint = options.cloud.offer.endpoint_address();

@@ -13,11 +13,13 @@ mod inspection;
 mod kind;
 mod machines;
 mod objects;
+mod premises;
 mod quota;
 mod subnets;
 
 use std::path::Path;
 
+use capi::Egress;
 use config::Plan;
 use openstack::Cloud;
 
@@ -29,6 +31,7 @@ use self::inspection::Occasion;
 pub use self::kind::Check;
 use crate::Error;
 use crate::progress::Progress;
+use crate::supply::Supply;
 
 pub(crate) struct Subject<'a> {
     pub(crate) dir: &'a Path,
@@ -38,6 +41,8 @@ pub(crate) struct Subject<'a> {
     pub(crate) id: Option<&'a str>,
     /// The names given to `--skip-check`.
     pub(crate) skip: &'a [String],
+    pub(crate) supply: &'a Supply,
+    pub(crate) egress: &'a Egress,
 }
 
 pub(crate) async fn before_up(subject: &Subject<'_>, progress: &Progress) -> Result<(), Error> {

@@ -89,7 +89,7 @@ impl Teardown {
             return Err(Error::NoId(id.to_owned()));
         }
         let progress = Progress::new(sink);
-        let credentials = Credentials::resolve(search).map_err(config::Error::from)?;
+        let credentials = config::premises::credentials(search)?;
         let cloud = log_in(&credentials, &progress).await?;
         let target = Target {
             id: id.to_owned(),

@@ -14,6 +14,12 @@ pub enum Error {
     #[error(transparent)]
     Image(#[from] crate::machine_image::Failed),
     #[error(transparent)]
+    Supply(#[from] crate::supply::SupplyError),
+    #[error(transparent)]
+    Delivery(#[from] capi::delivery::DeliveryError),
+    #[error("cannot set up a temporary file or socket")]
+    Scratch(#[source] io::Error),
+    #[error(transparent)]
     Misplaced(#[from] crate::directory::Misplaced),
     #[error(transparent)]
     Refused(#[from] crate::change::Refused),
@@ -183,6 +189,7 @@ impl Error {
             | Self::NewerRecord(_) => Failure::BadInput,
             Self::Cloud(error) if error.is_bad_input() => Failure::BadInput,
             Self::Image(error) if error.is_bad_input() => Failure::BadInput,
+            Self::Supply(error) if error.is_bad_input() => Failure::BadInput,
             Self::Store(error) if error.is_refusal() => Failure::BadInput,
             Self::Interrupted => Failure::Interrupted,
             _ => Failure::Resumable,

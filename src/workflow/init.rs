@@ -46,7 +46,9 @@ pub async fn write(
             sink(event);
         }
     });
-    check::run(request, skip, without_notes).await?;
+    // A mirror is filled from a bundle, which is made from this very file.
+    let skip = [skip, &[check::Check::Mirror.to_string()]].concat();
+    check::run(request, None, &skip, without_notes).await?;
     (draft.folder, draft.file) = (None, None);
     Ok(path)
 }

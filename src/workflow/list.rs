@@ -1,4 +1,4 @@
-use openstack::{Credentials, Installation, Search};
+use openstack::{Installation, Search};
 
 use crate::down::log_in;
 use crate::progress::Progress;
@@ -6,7 +6,7 @@ use crate::{Error, Sink};
 
 /// The installations in the project, whatever directory they were made from.
 pub async fn list(search: &Search<'_>, sink: Sink) -> Result<Vec<Installation>, Error> {
-    let credentials = Credentials::resolve(search).map_err(config::Error::from)?;
+    let credentials = config::premises::credentials(search)?;
     let cloud = log_in(&credentials, &Progress::new(sink)).await?;
     Ok(cloud.installations().await?)
 }

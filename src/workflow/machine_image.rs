@@ -14,6 +14,12 @@ const STEPS: u64 = 10;
 #[error("capo-boot.yaml: machineImage: {0}")]
 pub struct Failed(Box<ImageError>);
 
+impl From<ImageError> for Failed {
+    fn from(error: ImageError) -> Self {
+        Self(Box::new(error))
+    }
+}
+
 impl Failed {
     pub(crate) fn is_bad_input(&self) -> bool {
         self.0.is_bad_input()
@@ -36,11 +42,11 @@ pub(crate) async fn provide(
         name,
         content: &image.content,
         id,
-        ca_pem: plan.credentials.ca_pem(),
+        route: plan.credentials.route(),
         report: &|transfer| progress.waiting(Step::Create, describe(name, transfer)),
     };
     let provided = upload.provide().await;
-    let outcome = match provided.map_err(|error| Failed(Box::new(error)))? {
+    let outcome = match provided.map_err(Failed::from)? {
         Provided::Found => format!("Glance has the image {name}"),
         Provided::Uploaded => format!("uploaded the image {name} from {}", image.content.source),
     };

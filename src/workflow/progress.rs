@@ -14,6 +14,7 @@ pub enum Step {
     Plan,
     Check,
     Start,
+    Bundle,
     Create,
     Equip,
     Providers,

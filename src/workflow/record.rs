@@ -35,6 +35,9 @@ pub(crate) struct Record {
     /// The volumes that `down` has found only to look like the machines' disks.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) disowned_volumes: BTreeSet<String>,
+    /// Whether the nodes get images only from bundles.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_sealed: bool,
 }
 
 /// Where the installation lives. A run that would act anywhere else is refused.
@@ -97,6 +100,7 @@ impl Record {
             servers: Servers::new(),
             closed_services: Vec::new(),
             disowned_volumes: BTreeSet::new(),
+            is_sealed: false,
         }
     }
 

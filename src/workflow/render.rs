@@ -14,7 +14,9 @@ pub async fn render(request: &Request, sink: Sink) -> Result<Vec<Value>, Error> 
     plan.validate(&providers::crds()?)?;
     let mut installation = Installation::placeholder();
     match Record::peek(&request.dir).await {
-        Ok(Some(record)) => installation.id = record.id,
+        Ok(Some(record)) => {
+            (installation.id, installation.is_sealed) = (record.id, record.is_sealed)
+        }
         Ok(None) => {}
         Err(Error::Store(error @ (InUse { .. } | Io { .. } | NoEtcd))) => {
             Progress::new(sink).warn(format!("the ID is a placeholder: {error}"));

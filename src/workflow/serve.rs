@@ -1,12 +1,12 @@
 use std::path::Path;
 
-use capi::{Controllers, Egress};
+use capi::Controllers;
 
 use crate::directory::Directory;
 use crate::local::LocalPlane;
 use crate::progress::Progress;
 use crate::record::{Record, Stage};
-use crate::{Error, Sink};
+use crate::{Error, Sink, egress};
 
 /// Runs the local control plane until `stop` resolves. `etcd`, unless it is empty, replaces the
 /// endpoints of `store:` in `capo-boot.yaml`.
@@ -19,8 +19,9 @@ pub async fn serve(
 ) -> Result<(), Error> {
     let progress = Progress::new(sink);
     let directory = Directory::lock_on(dir, etcd)?;
+    let egress = egress::of_directory(dir, &progress).await?;
     // They load while the store opens, and touch nothing until they are launched.
-    let spawn = || Controllers::spawn(&directory.logs(), &Egress::default(), &progress.warnings());
+    let spawn = || Controllers::spawn(&directory.logs(), &egress, &progress.warnings());
     let controllers = with_controllers.then(spawn);
     let store = directory.open_store().await?;
 

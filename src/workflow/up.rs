@@ -3,6 +3,7 @@
 
 mod claim;
 mod create;
+mod deliver;
 mod equip;
 mod hand_over;
 mod mend;
@@ -29,6 +30,7 @@ use crate::directory::{Auth, Directory};
 use crate::local::LocalPlane;
 use crate::progress::Progress;
 use crate::record::{Record, Stage};
+use crate::supply::Supply;
 use crate::{Error, Failure, Sink, access, check};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(45 * 60);
@@ -37,6 +39,7 @@ pub struct UpOptions {
     /// Where the state and `auth/` are kept: DIR, as a rule.
     pub state: PathBuf,
     pub egress: Egress,
+    pub supply: Supply,
     pub pivot: bool,
     /// Overrides the one in `capo-boot.yaml`.
     pub timeout: Option<Duration>,
@@ -214,6 +217,8 @@ impl<'a> Run<'a> {
             cloud,
             id: record.map(|record| record.id.as_str()),
             skip: &self.options.skip_checks,
+            supply: &self.options.supply,
+            egress: self.egress(),
         }
     }
 }

@@ -20,6 +20,7 @@ mod inspect;
 mod mend;
 mod pivot;
 mod rehearse;
+mod restricted;
 mod resume;
 mod serve;
 mod support;

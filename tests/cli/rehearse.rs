@@ -113,14 +113,19 @@ async fn the_stock_template_rehearses_and_can_be_kept() {
 }
 
 #[tokio::test]
-async fn a_real_endpoint_and_real_credentials_are_not_used() {
+async fn the_real_endpoint_credentials_and_site_are_not_used() {
     let endpoint =
         "  controlPlaneEndpoint: {host: api.example.invalid, port: 6443}\n  externalNetwork:";
     let template = embedded::stock_template().replace("  externalNetwork:", endpoint);
     // "clouds: broken", which no client could use.
     let variables =
         format!("{TEMPLATE_VARIABLES}  OPENSTACK_CLOUD_YAML_B64: Y2xvdWRzOiBicm9rZW4=\n");
-    let dir = Dir::with(&[("cluster.yaml", &template), ("capo-boot.yaml", &variables)]);
+    let site = format!(
+        "{variables}machineImage: {{file: absent, sha256: {}}}\njumpHost: gate.invalid\n\
+         mirror: {{url: mirror.invalid, username: me, passwordFile: absent}}\n",
+        "a".repeat(64)
+    );
+    let dir = Dir::with(&[("cluster.yaml", &template), ("capo-boot.yaml", &site)]);
     let result = rehearse(&dir.path()).await.assert(0, &[]).json();
     assert_eq!(
         result["cluster"]["endpoint"],

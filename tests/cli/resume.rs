@@ -64,7 +64,7 @@ async fn a_server_whose_creation_failed_in_passing_is_asked_for_again() {
 async fn up_carries_on_after_the_cloud_and_the_cluster_were_out_of_reach() {
     let dir = Dir::with(&[("cluster.yaml", &small_values())]);
     let site = Site::of(&dir).await;
-    let link = Link::to(site.simulator.egress().proxy.unwrap()).await;
+    let link = Link::to(site.proxy_address()).await;
     let mut command = capo_boot();
     command.env("HTTPS_PROXY", format!("http://{}", link.address));
     command

@@ -1,4 +1,4 @@
-// Package helm installs, renders or uninstalls one chart with Helm's SDK.
+// Package helm installs, downloads, renders or uninstalls one chart with Helm's SDK.
 package helm
 
 import (
@@ -26,6 +26,8 @@ type request struct {
 	Values         map[string]any `json:"values"`
 	KubeVersion    string         `json:"kubeVersion"`
 	TimeoutSeconds uint32         `json:"timeoutSeconds"`
+	// Edits is a digest of what the parent changes in the rendered objects, if anything.
+	Edits string `json:"edits"`
 }
 
 func (r request) timeout() time.Duration {
@@ -53,6 +55,7 @@ type reply struct {
 	Outcome      outcome `json:"outcome,omitempty"`
 	ChartVersion string  `json:"chartVersion,omitempty"`
 	Manifest     *string `json:"manifest,omitempty"`
+	Archive      []byte  `json:"archive,omitempty"`
 	Error        string  `json:"error,omitempty"`
 	Stage        stage   `json:"stage,omitempty"`
 }
@@ -68,7 +71,7 @@ func Run() error {
 	if err != nil {
 		return err
 	}
-	if !slices.Contains([]string{"install", "template", "uninstall"}, request.Action) {
+	if !slices.Contains([]string{"install", "pull", "template", "uninstall"}, request.Action) {
 		return fmt.Errorf("unknown action %q", request.Action)
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
@@ -114,6 +117,13 @@ func answer(ctx context.Context, request request) reply {
 	path, err := abandonable(ctx, request.Chart.fetch)
 	if err != nil {
 		return failure(stageChart, err)
+	}
+	if request.Action == "pull" {
+		archive, err := os.ReadFile(path)
+		if err != nil {
+			return failure(stageChart, err)
+		}
+		return reply{Archive: archive}
 	}
 	work, blamed := install, stageCluster
 	if request.Action == "template" {

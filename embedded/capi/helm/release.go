@@ -38,6 +38,9 @@ func converge(cluster *action.Configuration, request request, chart *chartv2.Cha
 	if err != nil {
 		return "", err
 	}
+	if request.Edits != "" {
+		description += " edits:" + request.Edits
+	}
 	revisions, err := history(cluster, request.Release)
 	if err != nil {
 		return "", err
@@ -65,6 +68,7 @@ func converge(cluster *action.Configuration, request request, chart *chartv2.Cha
 		upgrade.Timeout = request.hookTimeout()
 		upgrade.WaitStrategy = kube.HookOnlyStrategy
 		upgrade.ForceConflicts = true
+		upgrade.PostRenderer = request.postRenderer()
 		upgrade.ResetValues = true
 		upgrade.MaxHistory = keptRevisions
 		_, err := upgrade.Run(request.Release, chart, request.Values)
@@ -110,6 +114,7 @@ func newInstall(cluster *action.Configuration, request request) *action.Install 
 	install.Namespace = request.Namespace
 	install.Timeout = request.hookTimeout()
 	install.WaitStrategy = kube.HookOnlyStrategy
+	install.PostRenderer = request.postRenderer()
 	return install
 }
 

@@ -1,5 +1,5 @@
-// Package parent talks to the process that started this one: one JSON line comes in on stdin,
-// and JSON lines go out on stdout. Secrets therefore appear in no argument and no file.
+// Package parent talks to the process that started this one: JSON lines come in on stdin,
+// and go out on stdout. Secrets therefore appear in no argument and no file.
 package parent
 
 import (
@@ -7,11 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 )
 
-var replies = json.NewEncoder(os.Stdout)
+var (
+	replies = json.NewEncoder(os.Stdout)
+	answers = make(chan []byte, 1)
+)
 
 func init() {
 	// Whatever a library prints belongs in the log.
@@ -32,10 +34,28 @@ func Receive(request any) (<-chan struct{}, error) {
 	}
 	closed := make(chan struct{})
 	go func() {
-		_, _ = io.Copy(io.Discard, input)
-		close(closed)
+		defer close(closed)
+		defer close(answers)
+		for {
+			line, err := input.ReadBytes('\n')
+			if err != nil {
+				return
+			}
+			answers <- line
+		}
 	}()
 	return closed, nil
+}
+
+// Ask sends a question, and reads the line that answers it.
+func Ask(question, answer any) error {
+	if err := Send(question); err != nil {
+		return err
+	}
+	if json.Unmarshal(<-answers, answer) != nil {
+		return errors.New("the parent gave no valid answer")
+	}
+	return nil
 }
 
 // Send writes one reply.

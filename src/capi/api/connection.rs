@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::Uri;
-use hyper_util::client::proxy::matcher::Matcher;
 use kube::config::Kubeconfig;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
@@ -30,33 +29,30 @@ pub(super) fn config(kubeconfig: &str, egress: &Egress) -> Option<kube::Config> 
     config.auth_info = kubeconfig.auth_infos.pop()?.auth_info?;
     config.proxy_url = match cluster.proxy_url {
         Some(url) => Some(url.parse().ok()?),
-        None => proxy(&config.cluster_url, egress, |name| std::env::var(name).ok()),
+        None => proxy(&config.cluster_url, egress),
     };
     config.connect_timeout = Some(CONNECT_TIMEOUT);
     config.default_retry = false;
     Some(config)
 }
 
-fn proxy(server: &Uri, egress: &Egress, variable: impl Fn(&str) -> Option<String>) -> Option<Uri> {
+fn proxy(server: &Uri, egress: &Egress) -> Option<Uri> {
     if server.host() == Some("127.0.0.1") {
         return None;
     }
-    if let Some(url) = egress.proxy_url() {
-        return url.parse().ok();
+    if let Some(tunnel) = &egress.tunnel {
+        tunnel.carry(server);
+        return tunnel.url().parse().ok();
     }
-    let either = |names: [&str; 2]| {
-        names
-            .into_iter()
-            .filter_map(&variable)
-            .find(|v| !v.is_empty())
-    };
-    let url = either(["HTTPS_PROXY", "https_proxy"])?;
-    let exemptions = either(["NO_PROXY", "no_proxy"]).unwrap_or_default();
-    let matcher = Matcher::builder().https(&url).no(exemptions).build();
-    matcher.intercept(server)?;
+    let proxy = egress.proxy_in_force();
+    proxy.matcher().intercept(server)?;
     // The matcher's own URL has lost the user and password.
-    let scheme = if url.contains("://") { "" } else { "http://" };
-    format!("{scheme}{url}").parse().ok()
+    let scheme = if proxy.https.contains("://") {
+        ""
+    } else {
+        "http://"
+    };
+    format!("{scheme}{}", proxy.https).parse().ok()
 }
 
 #[cfg(test)]
@@ -69,7 +65,11 @@ mod tests {
             "NO_PROXY" => Some(no_proxy.to_owned()),
             _ => None,
         };
-        let proxy = proxy(&server.parse().unwrap(), &Egress::default(), variable);
+        let egress = Egress {
+            proxy: Some(crate::Proxy::of_variables(variable)),
+            ..Egress::default()
+        };
+        let proxy = proxy(&server.parse().unwrap(), &egress);
         proxy.map(|url| url.to_string())
     }
 

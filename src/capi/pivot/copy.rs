@@ -58,7 +58,7 @@ async fn write_one(
         let (namespace, name) = (written.namespace().unwrap_or_default(), written.name_any());
         let status = json!({"ready": false, "resolved": resolved});
         target
-            .merge_status(Known::OpenStackServer, &namespace, &name, &status)
+            .merge_status(Known::OpenStackServer, Some(&namespace), &name, &status)
             .await?;
     }
     // Creating made us the manager of every field, and the controllers' server-side apply could

@@ -2,19 +2,52 @@
 
 use embedded::{PROVIDERS, Provider};
 use futures::future::try_join_all;
-use serde_json::Value;
+use kube::ResourceExt;
+use kube::api::DynamicObject;
+use serde_json::{Value, json};
 
 use super::{ProviderError, certificate, components, inventory};
 use crate::ApiClient;
 use crate::api::Scope;
 use crate::object::{Known, is_observed};
 
+const FIT_ANNOTATION: &str = "capo-boot.site";
+
+/// What the site changes in the providers' components.
+pub struct Fit {
+    /// `None` if it changes nothing.
+    pub digest: Option<String>,
+    pub edit: Box<Edit>,
+}
+
+/// Takes a provider's namespace and components.
+type Edit = dyn Fn(&str, &mut Vec<Value>) + Send + Sync;
+
+impl Fit {
+    pub(super) fn is_that_of(&self, deployment: &DynamicObject) -> bool {
+        deployment.annotations().get(FIT_ANNOTATION) == self.digest.as_ref()
+    }
+
+    pub(super) fn apply(&self, provider: &Provider, mut objects: Vec<Value>) -> Vec<Value> {
+        (self.edit)(provider.namespace, &mut objects);
+        let mark = json!({"metadata": {"annotations": {FIT_ANNOTATION: self.digest}}});
+        for object in &mut objects {
+            if self.digest.is_some() && object["kind"] == "Deployment" {
+                machinery::patch::merge(object, &mark);
+            }
+        }
+        objects
+    }
+}
+
 /// Applies every component. Repeating it changes nothing.
-pub async fn install(api: &ApiClient) -> Result<(), ProviderError> {
+pub async fn install(api: &ApiClient, fit: &Fit) -> Result<(), ProviderError> {
     api.apply_all(&[inventory::crd()?, embedded::image_crd()?])
         .await?;
     // A controller that starts before a kind that it watches exists may crash, and then backs off.
-    let workloads = PROVIDERS.iter().map(|provider| prepare(api, provider));
+    let workloads = PROVIDERS.iter().map(async |provider| {
+        Ok::<_, ProviderError>(fit.apply(provider, prepare(api, provider).await?))
+    });
     let workloads = try_join_all(workloads).await?.concat();
     api.apply_all(&workloads).await?;
     api.apply_all(&PROVIDERS.each_ref().map(inventory::entry))

@@ -5,7 +5,7 @@ use kube::ResourceExt;
 use kube::api::ListParams;
 use semver::Version;
 
-use super::cluster::prepare;
+use super::cluster::{Fit, prepare};
 use super::{ProviderError, inventory, until_running};
 use crate::object::{Known, text};
 use crate::{ApiClient, ApiError};
@@ -46,6 +46,27 @@ pub async fn strangers(api: &ApiClient) -> Result<Vec<Stranger>, ApiError> {
     Ok(PROVIDERS.iter().filter_map(stranger).collect())
 }
 
+/// Those of our own version that were fitted to other settings of the site. [`upgrade`] mends them.
+pub async fn misfits(api: &ApiClient, fit: &Fit) -> Result<Vec<Stranger>, ApiError> {
+    let (strangers, params) = (
+        strangers(api).await?,
+        ListParams::default().labels(inventory::PROVIDER_LABEL),
+    );
+    let deployments = api.list(&Known::Deployment.resource(), &params).await?;
+    let is_misfit = |provider: &&Provider| {
+        let mut own = deployments
+            .iter()
+            .filter(|it| it.metadata.namespace.as_deref() == Some(provider.namespace));
+        strangers.iter().all(|it| it.provider != *provider) && own.any(|it| !fit.is_that_of(it))
+    };
+    let misfit = |provider: &'static Provider| Stranger {
+        provider,
+        version: provider.version.to_owned(),
+        standing: Standing::Older,
+    };
+    Ok(PROVIDERS.iter().filter(is_misfit).map(misfit).collect())
+}
+
 fn standing(theirs: &str, ours: &str) -> Option<Standing> {
     let parse = |text: &str| text.trim_start_matches('v').parse::<Version>().ok();
     match parse(theirs).zip(parse(ours)) {
@@ -63,13 +84,13 @@ fn standing(theirs: &str, ours: &str) -> Option<Standing> {
 }
 
 /// The inventory is written last, so an upgrade that was cut short is found due again.
-pub async fn upgrade(api: &ApiClient, older: &[Stranger]) -> Result<(), ProviderError> {
+pub async fn upgrade(api: &ApiClient, older: &[Stranger], fit: &Fit) -> Result<(), ProviderError> {
     if older.is_empty() {
         return Ok(());
     }
     let mut workloads = Vec::new();
     for stranger in older {
-        workloads.extend(prepare(api, stranger.provider).await?);
+        workloads.extend(fit.apply(stranger.provider, prepare(api, stranger.provider).await?));
     }
     api.apply_all(&workloads).await?;
     until_running(api).await;

@@ -83,6 +83,13 @@ pub(super) struct Entry {
     /// It needs the cloud-config Secret, whose checksum goes into these pod annotations.
     #[serde(default)]
     pub(super) cloud_config: Vec<String>,
+    /// It calls the cloud without that Secret, and so needs the site's proxy and CAs too.
+    #[serde(default)]
+    pub(super) calls_cloud: bool,
+    /// The images that its operator picks, tagged with the chart's version. They are listed by the
+    /// value that must not be false for them.
+    #[serde(default)]
+    pub(super) later_images: BTreeMap<String, Vec<String>>,
     pub(super) size_limit: Option<SizeLimit>,
 
     pub(super) pod_network: Option<PodNetwork>,
@@ -172,6 +179,14 @@ pub(super) fn entries() -> Result<&'static [Entry], Fault> {
         Ok(files?.into_iter().flatten().collect())
     });
     ENTRIES.as_deref().map_err(Fault::clone)
+}
+
+pub(crate) fn is_picked_by_an_operator(image: &str) -> bool {
+    let lists = entries()
+        .into_iter()
+        .flatten()
+        .flat_map(|it| it.later_images.values());
+    lists.flatten().any(|name| name == image)
 }
 
 pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Fault> {

@@ -7,6 +7,7 @@ use super::catalogue::{self, Entry, Service};
 use super::cloud_config::CloudConfig;
 use super::{Addon, Chart, Release, Site, Stage, fingerprint, manila, storage};
 use crate::Fault;
+use crate::premises::PodEdits;
 use crate::tree::Tree;
 
 pub(super) struct Chosen {
@@ -27,6 +28,8 @@ pub(super) struct Surroundings<'a> {
     pub(super) cloud_config: &'a CloudConfig,
     pub(super) cluster_name: &'a str,
     pub(super) cluster_namespace: &'a str,
+    /// By whether the pods call the cloud.
+    pub(super) edits: &'a dyn Fn(bool) -> PodEdits,
 }
 
 impl Chosen {
@@ -89,8 +92,13 @@ impl Chosen {
                 values.put(path, site.id.as_str());
             }
         }
+        let calls_cloud = |entry: &Entry| entry.calls_cloud || !entry.cloud_config.is_empty();
+        let edits = (around.edits)(self.entry.is_some_and(calls_cloud));
+        objects.extend(edits.secret(&self.namespace));
         objects.extend(own.iter().map(Tree::to_value));
+        objects.iter_mut().for_each(|object| edits.apply(object));
         Ok(Some(Addon {
+            later_images: self.later_images(),
             name: self.name.clone(),
             stage: self.stage,
             after: self.after.clone(),
@@ -100,8 +108,19 @@ impl Chosen {
                 namespace: self.namespace.clone(),
                 chart,
                 values: values.to_value(),
+                edits,
             }),
         }))
+    }
+
+    fn later_images(&self) -> Vec<String> {
+        let version = self.chart.as_ref().and_then(|it| it.version.as_ref());
+        let lists = self.entry.iter().flat_map(|it| &it.later_images);
+        let wanted = lists.filter(|(switch, _)| self.values.flag_at(switch) != Some(false));
+        let names = wanted.flat_map(|(_, names)| names);
+        names
+            .filter_map(|name| Some(format!("{name}:{}", version?)))
+            .collect()
     }
 }
 

@@ -14,13 +14,23 @@ impl Addon {
     pub fn fingerprint(&self) -> String {
         let release = self.release.as_ref().map(|release| {
             let chart = identity(&release.chart);
-            json!([release.name, release.namespace, chart, release.values])
+            let parts = [
+                json!(release.name),
+                json!(release.namespace),
+                chart,
+                release.values.clone(),
+            ];
+            Value::from_iter(
+                parts
+                    .into_iter()
+                    .chain(release.edits.digest().map(Value::from)),
+            )
         });
         sha256(json!([self.objects, release]).to_string())
     }
 }
 
-pub(super) fn sha256(content: impl AsRef<[u8]>) -> String {
+pub(crate) fn sha256(content: impl AsRef<[u8]>) -> String {
     let digest = Sha256::digest(content);
     digest.iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -16,6 +16,7 @@ use super::{Addon, Chart, Site, Stage, autoscaler, custom, notes};
 use crate::cluster::Cluster;
 use crate::directory::Directory;
 use crate::input::Input;
+use crate::premises::PodEdits;
 use crate::settings::Settings;
 use crate::tree::{Lists, Tree};
 use crate::{Error, Fault, fields};
@@ -134,10 +135,12 @@ impl Selection {
         &self,
         site: &Site,
         credentials: &Credentials,
+        edits: &dyn Fn(bool) -> PodEdits,
     ) -> Result<Vec<Addon>, Fault> {
         let around = Surroundings {
             site,
             credentials,
+            edits,
             cloud_config: &self.cloud_config,
             cluster_name: &self.cluster_name,
             cluster_namespace: &self.cluster_namespace,

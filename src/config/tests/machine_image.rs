@@ -1,6 +1,6 @@
 //! `machineImage` in `capo-boot.yaml`.
 
-use super::{CLOUDS, Case, VALUES};
+use super::{Case, VALUES};
 
 const DIGEST: &str = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
 
@@ -34,13 +34,6 @@ fn the_image_takes_the_name_that_the_machines_ask_for() {
         with(case, "file: a.img, sha256: DIGEST, name: other")
             .fails_with("set `name` to one that they ask for: node");
     }
-}
-
-#[test]
-fn a_rehearsal_fetches_no_image() {
-    let mut case = with(values_without_an_image(), "file: a, sha256: DIGEST");
-    case.request.credentials = openstack::Credentials::from_secret(CLOUDS, "home", None).ok();
-    assert!(case.plan().machine_image.is_none());
 }
 
 #[test]

@@ -420,7 +420,7 @@ fn the_name_comes_from_the_flag_then_the_settings_then_the_directory() {
 #[test]
 fn what_comes_later_is_refused() {
     let with = |name, text| Case::new(VALUES).file(name, text);
-    with("capo-boot.yaml", "proxy: {}").fails_with("capo-boot.yaml:1: proxy: not supported");
+    with("capo-boot.yaml", "proxy: {}").fails_with("capo-boot.yaml:1: proxy: needs http or https");
     with("capo-boot.yaml", "timeouts: {up: 45}").fails_with("timeouts.up: must be a duration");
     with("install-config.yaml", "").fails_with("install-config.yaml: OpenShift is not supported");
     with("capo-boot.yml", "").fails_with("must be named capo-boot.yaml");

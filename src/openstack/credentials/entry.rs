@@ -52,6 +52,7 @@ pub(super) fn read(chosen: Chosen, supply: &Arc<Supply>) -> Result<Credentials, 
         source: chosen.source,
         cloud_name: chosen.name,
         supply: supply.clone(),
+        route: crate::Route::default(),
         auth: Auth::read(&entry, reader)?,
         region: entry.text("region_name")?.map(str::to_owned),
         interface: interface(&entry)?,
@@ -251,7 +252,7 @@ fn private_ca(
 }
 
 /// The usable certificates alone: a private key in the same file must not reach the cluster.
-pub(super) fn certificates_in(pem: &str) -> Option<String> {
+pub fn certificates_in(pem: &str) -> Option<String> {
     const BEGIN: &str = "-----BEGIN CERTIFICATE-----";
     const END: &str = "-----END CERTIFICATE-----";
     let is_usable = |block: &String| {

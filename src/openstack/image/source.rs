@@ -1,5 +1,6 @@
 //! Reads an image from a file or a URL, a piece at a time, and checks its digest on the way.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::{fmt, io, mem};
@@ -8,13 +9,13 @@ use futures::{TryStreamExt, stream};
 use reqwest::Body;
 use sha2::{Digest as _, Sha256, Sha512};
 use tokio::fs::{self, File};
-use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncSeekExt, BufReader};
 use tokio::sync::mpsc;
-use tokio_util::io::StreamReader;
+use tokio_util::io::{InspectReader, StreamReader};
 use url::{Position, Url};
 
 use super::{ImageError, Transfer, Upload};
-use crate::transport;
+use crate::{Route, transport};
 
 const PIECE_BYTES: usize = 1 << 20;
 
@@ -37,13 +38,15 @@ const PACKERS: [(&[u8], &str); 5] = [
 #[derive(Clone)]
 pub enum Source {
     File(PathBuf),
+    /// These bytes of a file, such as a bundle.
+    Within(PathBuf, Range<u64>),
     Url(Url),
 }
 
 impl fmt::Display for Source {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::File(path) => path.display().fmt(formatter),
+            Self::File(path) | Self::Within(path, _) => path.display().fmt(formatter),
             Self::Url(url) => {
                 let place = &url[Position::BeforeHost..Position::AfterPath];
                 write!(formatter, "{}://{place}", url.scheme())
@@ -62,12 +65,15 @@ type Data = Pin<Box<dyn AsyncRead + Send>>;
 
 impl Source {
     /// With the length, if it is known.
-    async fn open(&self, ca_pem: Option<&str>) -> Result<(Data, Option<u64>), ImageError> {
+    async fn open(&self, route: &Route) -> Result<(Data, Option<u64>), ImageError> {
         let url = match self {
             Self::File(path) => return open_file(path).await.map_err(|it| self.unusable(it)),
+            Self::Within(path, part) => {
+                return open_part(path, part).await.map_err(|it| self.unusable(it));
+            }
             Self::Url(url) => url,
         };
-        let response = transport::download(url, ca_pem).await;
+        let response = transport::download(url, route).await;
         let response = response.map_err(|cause| self.unavailable(cause))?;
         let (status, length) = (response.status(), response.content_length());
         let refusal = format!("the server answered {status}");
@@ -81,6 +87,24 @@ impl Source {
             408 | 429 | 500.. => Err(self.unavailable(refusal)),
             _ => Err(self.unusable(refusal)),
         }
+    }
+
+    /// Copies it into a file, and returns its SHA-256.
+    pub async fn save(&self, route: &Route, path: &Path) -> Result<String, ImageError> {
+        let (data, _) = self.open(route).await?;
+        let mut hasher = Sha256::new();
+        let mut data = BufReader::with_capacity(
+            PIECE_BYTES,
+            InspectReader::new(data, |it| hasher.update(it)),
+        );
+        let copy = async {
+            let mut file = File::create(path).await?;
+            tokio::io::copy_buf(&mut data, &mut file).await?;
+            file.sync_all().await
+        };
+        copy.await.map_err(|error| self.unavailable(error))?;
+        drop(data);
+        Ok(hex(&hasher.finalize()))
     }
 
     fn unusable(&self, problem: impl ToString) -> ImageError {
@@ -102,6 +126,12 @@ async fn open_file(path: &Path) -> io::Result<(Data, Option<u64>)> {
     Ok((Box::pin(File::open(path).await?), Some(metadata.len())))
 }
 
+async fn open_part(path: &Path, part: &Range<u64>) -> io::Result<(Data, Option<u64>)> {
+    let (mut file, length) = (File::open(path).await?, part.end - part.start);
+    file.seek(io::SeekFrom::Start(part.start)).await?;
+    Ok((Box::pin(file.take(length)), Some(length)))
+}
+
 pub(super) struct Digest {
     pub(super) size: u64,
     pub(super) sha256: String,
@@ -120,7 +150,7 @@ pub(super) struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub(super) async fn open(upload: &'a Upload<'a>, is_upload: bool) -> Result<Self, ImageError> {
         let source = &upload.content.source;
-        let (data, total) = source.open(upload.ca_pem).await?;
+        let (data, total) = source.open(&upload.route).await?;
         let mut reader = Self {
             upload,
             data,

@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderMap};
-use reqwest::{Body, Certificate, Client, Response};
+use reqwest::{Body, Client, Response};
 use url::Url;
 
 use super::{
     CONNECT_TIMEOUT, REQUEST_TIMEOUT, Reply, Request, Transport, USER_AGENT, connection_error,
     is_loopback, root_cause, status_error,
 };
-use crate::Error;
+use crate::{Error, Route};
 
 /// A request can only replace its client's limit. The command's own time limit comes first.
 const NO_LIMIT: Duration = Duration::from_secs(30 * 24 * 3600);
@@ -39,15 +39,16 @@ impl Transport {
 }
 
 /// Gets what is not the cloud's: with no token, and following redirects. The error is the cause.
-pub(crate) async fn download(url: &Url, ca_pem: Option<&str>) -> Result<Response, String> {
+pub(crate) async fn download(url: &Url, route: &Route) -> Result<Response, String> {
     let response = async {
-        let roots = Certificate::from_pem_bundle(ca_pem.unwrap_or_default().as_bytes())?;
+        #[allow(deprecated, reason = "ring is the only provider in this build")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
         let mut builder = Client::builder()
             .user_agent(USER_AGENT)
             .connect_timeout(CONNECT_TIMEOUT)
             .read_timeout(REQUEST_TIMEOUT)
-            .referer(false)
-            .tls_certs_merge(roots);
+            .referer(false);
+        builder = route.direct(builder)?;
         if is_loopback(url) {
             builder = builder.no_proxy();
         }

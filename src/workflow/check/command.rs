@@ -11,10 +11,16 @@ use super::inspection::{self, Occasion};
 use super::{Check, Finding, Report, Subject, objects};
 use crate::progress::Progress;
 use crate::record::{Binding, Record, Stage};
-use crate::{Error, Sink, Step};
+use crate::supply::Supply;
+use crate::{Error, Sink, Step, egress};
 
 /// Writes nothing, in the cloud or in DIR. If a check fails, the error has the report.
-pub async fn run(request: &Request, skip: &[String], sink: Sink) -> Result<Report, Error> {
+pub async fn run(
+    request: &Request,
+    bundle: Option<&Path>,
+    skip: &[String],
+    sink: Sink,
+) -> Result<Report, Error> {
     let progress = Progress::new(sink);
     let mut report = Report::default();
     match Plan::load(request) {
@@ -23,7 +29,8 @@ pub async fn run(request: &Request, skip: &[String], sink: Sink) -> Result<Repor
             for note in &plan.notes {
                 progress.done(Step::Plan, note);
             }
-            let of_cloud = of_cloud(&request.dir, &plan, skip, &progress);
+            let supply = Supply::new(&plan.premises, bundle, &request.environment)?;
+            let of_cloud = of_cloud(&request.dir, &plan, &supply, skip, &progress);
             let findings;
             (report, findings) = tokio::try_join!(of_cloud, of_objects(&plan))?;
             report.add(findings);
@@ -42,6 +49,7 @@ async fn of_objects(plan: &Plan) -> Result<Vec<Finding>, Error> {
 async fn of_cloud(
     dir: &Path,
     plan: &Plan,
+    supply: &Supply,
     skip: &[String],
     progress: &Progress,
 ) -> Result<Report, Error> {
@@ -70,6 +78,8 @@ async fn of_cloud(
         cloud: &cloud,
         id: record.as_ref().map(|record| record.id.as_str()),
         skip,
+        supply,
+        egress: &egress::of_site(&plan.premises, progress).await?,
     };
     Ok(inspection::run(&subject, occasion, progress).await?)
 }

@@ -10,7 +10,8 @@ use tokio::sync::OnceCell;
 use super::finding::{Findings, labelled};
 use super::{Check, Report, Rollout, Subject};
 use super::{
-    account, addresses, balancer, external, flavors, git, images, machines, quota, subnets,
+    account, addresses, balancer, external, flavors, git, images, machines, premises, quota,
+    subnets,
 };
 use crate::Step;
 use crate::progress::Progress;
@@ -139,6 +140,9 @@ impl Inspection<'_> {
             Check::LoadBalancer => balancer::offer(self, found).await?,
             Check::AllowedCidrs => balancer::allowed_cidrs(self, found).await?,
             Check::Quota => quota::check(self, found).await?,
+            Check::JumpHost => premises::jump_host(self.subject, found).await,
+            Check::Mirror => premises::images(self.subject, found).await,
+            Check::Downloads => premises::downloads(self.subject, found),
             Check::Git => git::check(self.subject.dir, found).await,
         }
         Ok(())

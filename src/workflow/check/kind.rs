@@ -50,6 +50,9 @@ checks! {
     LoadBalancer => "load-balancer",
     AllowedCidrs => "allowed-cidrs",
     Quota => "quota",
+    JumpHost => "jump-host",
+    Mirror => "mirror",
+    Downloads => "downloads",
     Git => "git",
 }
 

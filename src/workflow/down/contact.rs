@@ -66,7 +66,7 @@ impl Contact {
             (None, Some(record)) => Admin::find(&state.directory, record)?.into_text(),
             (None, None) => state.directory.read(Auth::Kubeconfig)?,
         };
-        let api = ApiClient::new(&kubeconfig, &Egress::default(), Arc::new(drop))?;
+        let api = ApiClient::new(&kubeconfig, &state.egress, Arc::new(drop))?;
         if let Some(copy) = Record::from_cluster(&api).await? {
             access::require_same(state.id(), &copy)?;
         }
@@ -94,11 +94,15 @@ impl Contact {
 }
 
 /// For a directory that has none.
-pub(super) async fn record(kubeconfig: &str, progress: &Progress) -> Result<Record, Error> {
-    let (egress, report) = (Egress::default(), progress.report(Step::Plan));
+pub(super) async fn record(
+    kubeconfig: &str,
+    egress: &Egress,
+    progress: &Progress,
+) -> Result<Record, Error> {
+    let report = progress.report(Step::Plan);
     let access = timeout(
         LONG_PATIENCE,
-        Access::open(kubeconfig.to_owned(), None, &egress, report),
+        Access::open(kubeconfig.to_owned(), None, egress, report),
     );
     Ok(access.await.map_err(|_| NoAccess::Silent)??.record)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use capi::{ClusterRef, census};
+use capi::{ClusterRef, Egress, census};
 use config::{Plan, Request};
 use openstack::{Claim, Cloud, Credentials, Entry, ResourceKind, Search, Service};
 use serde_json::Value;
@@ -12,17 +12,18 @@ use store::Store;
 
 use super::kept::Kept;
 use super::{contact, log_in};
-use crate::Error;
 use crate::directory::Directory;
 use crate::local::LocalPlane;
 use crate::progress::Progress;
 use crate::record::{Binding, Record, Stage};
+use crate::{Error, egress};
 
 pub(super) struct State {
     pub(super) store: Store,
     installation: Installation,
     /// The user's, in place of the one in `auth/`.
     pub(super) kubeconfig: Option<String>,
+    pub(super) egress: Egress,
     // Last, so that the lock outlasts the store.
     pub(super) directory: Directory,
 }
@@ -59,10 +60,11 @@ impl State {
         }
         let directory = Directory::lock(dir)?;
         let store = directory.open_store().await?;
+        let egress = egress::of_directory(dir, progress).await?;
         let installation = match (Record::load(&store).await?, &kubeconfig) {
             (Some(record), _) => Some(Installation::Present(record)),
             (None, Some(kubeconfig)) => Some(Installation::Present(
-                contact::record(kubeconfig, progress).await?,
+                contact::record(kubeconfig, &egress, progress).await?,
             )),
             (None, None) => Kept::load(&store).await?.map(Installation::Former),
         };
@@ -70,6 +72,7 @@ impl State {
             store,
             installation,
             kubeconfig,
+            egress,
             directory,
         }))
     }
@@ -162,7 +165,7 @@ impl State {
             cloud: request.cloud.as_deref(),
             environment: &request.environment,
         };
-        let credentials = Credentials::resolve(&search).map_err(config::Error::from)?;
+        let credentials = config::premises::credentials(&search)?;
         let mut cluster = self.cluster();
         let place = self.directory.place();
         let is_original = self

@@ -7,7 +7,7 @@ use config::starter::{self, Balancer};
 use futures::future::try_join4;
 use ipnet::IpNet;
 use openstack::offer::{Flavor, Image, Named, Quota, Subnet};
-use openstack::{Cloud, Credentials, Identity, Search, Service};
+use openstack::{Cloud, Identity, Search, Service};
 
 use crate::Error;
 
@@ -33,7 +33,7 @@ impl Offer {
     /// Fails at once if DIR is taken. It tells no progress, which would draw over the questions.
     pub async fn survey(search: &Search<'_>) -> Result<Self, Error> {
         starter::require_vacant(search.dir)?;
-        let credentials = Credentials::resolve(search).map_err(config::Error::from)?;
+        let credentials = config::premises::credentials(search)?;
         let cloud = Cloud::connect(&credentials).await?;
 
         let needed = try_join4(

@@ -18,6 +18,7 @@ use super::Error;
 use super::kubeconfig::ADMIN_KUBECONFIG;
 use crate::access::{Access, NoAccess};
 use crate::directory::Directory;
+use crate::progress::Progress;
 use crate::record::{Binding, Record, Stage};
 use crate::watch::{Examiner, Redactor};
 
@@ -69,7 +70,8 @@ pub(super) async fn attempt<T, E: std::error::Error>(
 
 impl Vantage {
     pub(super) async fn take(target: &Target) -> Result<Self, Error> {
-        let (dir, egress) = (&target.request.dir, Egress::default());
+        let dir = &target.request.dir;
+        let egress = crate::egress::of_directory(dir, &Progress::new(Arc::new(drop))).await?;
         let store = match Directory::has_store(dir)? {
             true => Some(Directory::peek_store(dir).await?),
             false => None,
@@ -197,7 +199,7 @@ fn read_directory(request: &Request) -> (Redactor, Result<Credentials, config::E
     if let Ok(plan) = Plan::load(request) {
         return (Redactor::of_plan(&plan), Ok(plan.credentials));
     }
-    let credentials = Credentials::resolve(&Search {
+    let credentials = config::premises::credentials(&Search {
         dir: &request.dir,
         cloud: request.cloud.as_deref(),
         environment: &request.environment,
@@ -206,7 +208,7 @@ fn read_directory(request: &Request) -> (Redactor, Result<Credentials, config::E
     if let Ok(credentials) = &credentials {
         redactor.learn_credentials(credentials);
     }
-    (redactor, credentials.map_err(Into::into))
+    (redactor, credentials)
 }
 
 async fn connect(credentials: &Credentials, binding: &Binding) -> Result<Cloud, crate::Error> {

@@ -41,6 +41,7 @@ impl Run<'_> {
         );
         record.closed_services = closed;
         record.directory = self.directory.place();
+        record.is_sealed = self.options.supply.for_nodes().is_some();
         record.save(&self.store).await?;
         self.progress.done(
             Step::Plan,
@@ -90,9 +91,10 @@ impl Run<'_> {
     pub(super) async fn installation(
         &self,
         cloud: &Cloud,
-        id: &str,
+        record: &Record,
         floating_network: Option<&str>,
     ) -> Result<Installation, Error> {
+        let id = &record.id;
         let allocate = async |needed: bool, purpose: &str| match floating_network {
             Some(network) if needed => self
                 .floating_ip(cloud, id, network, purpose)
@@ -106,6 +108,7 @@ impl Run<'_> {
             api_floating_ip: allocate(needs.api, "api").await?,
             bastion_floating_ip: allocate(needs.bastion, "bastion").await?,
             flavor_ids: self.flavor_ids(cloud).await?,
+            is_sealed: record.is_sealed,
         })
     }
 

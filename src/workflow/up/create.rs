@@ -60,8 +60,9 @@ impl<'a> Run<'a> {
             None => self.claim(local, cloud).await?,
         };
         machine_image::provide(self.plan, &record.id, cloud, &self.progress).await?;
+        self.options.supply.stock_mirror(&self.progress).await?;
         self.may_have_written.set(true);
-        let installation = self.installation(cloud, &record.id, floating_network.as_deref());
+        let installation = self.installation(cloud, &record, floating_network.as_deref());
         let objects = self.plan.objects(&installation.await?)?;
         self.generate_secrets(local).await?;
         if is_resumed {
@@ -147,7 +148,7 @@ impl<'a> Run<'a> {
             .done(Step::Create, "the network and the API endpoint exist");
         self.renew_claim(local, cloud, record).await?;
         let machines = self.until_settled(local);
-        let site = equip::located(site, &record.id, &infrastructure);
+        let site = equip::located(site, record, &infrastructure);
         let equipped = self.equip(local, &site);
         tokio::try_join!(machines, equipped)?;
         // Time has passed if the equipping ended last.

@@ -4,23 +4,38 @@ use std::collections::HashSet;
 
 use capi::readiness::{self, Infrastructure};
 use capi::{ApiClient, providers};
-use config::{Addon, Site, Stage};
+use config::premises::PodEdits;
+use config::{Addon, Release, Site, Stage};
 use futures::future::{FutureExt, try_join_all};
 use openstack::{Cloud, Service};
+use serde_json::Value;
 use tokio::sync::watch;
 
 use super::Run;
 use crate::directory::Auth;
+use crate::record::Record;
 use crate::{Error, Step, helm};
 
 /// The surveyed `site`, with what is known only once the cluster's network exists.
-pub(crate) fn located(site: Site, id: &str, infrastructure: &Infrastructure) -> Site {
+pub(crate) fn located(site: Site, record: &Record, infrastructure: &Infrastructure) -> Site {
     Site {
-        id: id.to_owned(),
+        id: record.id.clone(),
+        is_sealed: record.is_sealed,
+        subnets: infrastructure.subnets.clone(),
         network_name: infrastructure.network_name.clone(),
         external_network_id: infrastructure.external_network_id.clone(),
         api_endpoint: infrastructure.api_endpoint.clone(),
         ..site
+    }
+}
+
+pub(super) fn fit(edits: PodEdits) -> providers::Fit {
+    providers::Fit {
+        digest: edits.digest(),
+        edit: Box::new(move |namespace, objects: &mut Vec<Value>| {
+            objects.iter_mut().for_each(|object| edits.apply(object));
+            objects.extend(edits.secret(namespace));
+        }),
     }
 }
 
@@ -79,10 +94,13 @@ impl Run<'_> {
         let mut addons = self.plan.addons(site)?;
         addons.retain(|addon| addon.stage != Stage::AfterPivot);
         let (cluster, kubeconfig) = self.reach_cluster(local, Step::Equip).await?;
+        if let Some(delivery) = self.delivery(site)? {
+            delivery.begin(&cluster, local).await?;
+        }
         let providers = async {
             readiness::until_first_node(&cluster).await;
             self.progress.done(Step::Equip, "the first node is Ready");
-            self.install_providers(&cluster).await
+            self.install_providers(&cluster, site).await
         };
         tokio::try_join!(self.install_all(&addons, &cluster, &kubeconfig), providers)?;
         if self.options.pivot {
@@ -161,8 +179,13 @@ impl Run<'_> {
             Some(release) => {
                 report(format!("Helm to install {}", release.name));
                 let log = self.directory.logs().join("helm.log");
+                let at_hand = self.options.supply.chart(&release.chart).await?;
+                let release = Release {
+                    chart: at_hand.chart.clone(),
+                    ..release.clone()
+                };
                 let installed =
-                    helm::install(release, kubeconfig, &log, self.egress(), &report).await;
+                    helm::install(&release, kubeconfig, &log, self.egress(), &report).await;
                 installed.map_err(|error| failed(error.into()))?
             }
         };
@@ -170,12 +193,12 @@ impl Run<'_> {
         Ok(())
     }
 
-    async fn install_providers(&self, cluster: &ApiClient) -> Result<(), Error> {
+    async fn install_providers(&self, cluster: &ApiClient, site: &Site) -> Result<(), Error> {
         if self.options.pivot {
             let cluster = cluster.reporting(self.progress.report(Step::Providers));
             self.progress
                 .waiting(Step::Providers, "their objects to be applied".into());
-            providers::install(&cluster).await?;
+            providers::install(&cluster, &fit(self.plan.pod_edits(site, true))).await?;
             providers::until_running(&cluster).await;
             self.progress
                 .done(Step::Providers, "they are running in the cluster");

@@ -6,6 +6,7 @@ use openstack::Cloud;
 use super::Run;
 use crate::access::Access;
 use crate::record::{Binding, Record, Stage};
+use crate::supply::SupplyError;
 use crate::{Error, Step, watch};
 
 pub(super) struct Outset {
@@ -35,6 +36,10 @@ impl Run<'_> {
             access = Some(opened);
         }
 
+        if let Some(record) = &record {
+            self.require_the_right_supply(record)?;
+        }
+
         let credentials = &self.plan.credentials;
         self.progress
             .waiting(Step::Plan, credentials.auth_url().to_owned());
@@ -55,6 +60,19 @@ impl Run<'_> {
             record,
             access,
         })
+    }
+
+    fn require_the_right_supply(&self, record: &Record) -> Result<(), SupplyError> {
+        let supply = &self.options.supply;
+        if supply.for_nodes().is_some() && !record.is_sealed {
+            let warning = "this cluster pulls from registries, so with no `mirror` the bundle's images are not used";
+            self.progress.warn(warning.to_owned());
+        }
+        let has_none = supply.bundle.is_none() && supply.mirror.is_none();
+        match record.is_sealed && record.stage == Stage::Creating && has_none {
+            true => Err(SupplyError::NoBundle),
+            false => Ok(()),
+        }
     }
 
     /// Waits for a running cluster, and says so if it cannot be reached.

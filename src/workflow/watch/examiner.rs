@@ -187,7 +187,7 @@ pub(super) fn unreachable(url: &str, trouble: String, picture: &Picture) -> Find
         ),
         Some(found) if !found.has_floating_ip => {
             "that is no floating IP, so run capo-boot on a host with a route to the cluster's \
-             network, or set HTTPS_PROXY to a proxy that has one"
+             network, or set jumpHost or proxy in capo-boot.yaml"
                 .to_owned()
         }
         _ => "check that this host's firewall, VPN and proxy, and any allowedCIDRs, let it reach \

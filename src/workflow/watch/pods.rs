@@ -109,13 +109,19 @@ fn of_pod(pod: &Pod) -> Lead<'_> {
                 "the image {} cannot be pulled for {subject}",
                 container.image
             );
-            let next = "check the image's name, and that the nodes have DNS and a way to its \
-                        registry; the kubelet keeps trying";
+            let (outlook, next) = match message.contains(config::premises::NO_REGISTRY) {
+                // A new node's pods start before its images have arrived.
+                true => (
+                    Outlook::after(300),
+                    "see that the bundle has it, and read the log of an image-sender pod in capo-boot-system",
+                ),
+                false => (
+                    Outlook::Faulty,
+                    "check the image's name, and that the nodes have DNS and a way to its registry; the kubelet keeps trying",
+                ),
+            };
             let (kind, evidence) = (StallKind::ImagePull, vec![message.clone()]);
-            return (
-                Finding::new(kind, Outlook::Faulty, cause, evidence, next),
-                None,
-            );
+            return (Finding::new(kind, outlook, cause, evidence, next), None);
         }
         if container.restarts >= RESTARTS_OF_A_CRASH_LOOP {
             let next = match kind {

@@ -63,12 +63,7 @@ impl Redactor {
         for object in plan.objects(&Installation::placeholder()).iter().flatten() {
             redactor.learn(&object.value);
         }
-        let site = Site {
-            has_load_balancers: true,
-            has_volumes: true,
-            ..Site::default()
-        };
-        for addon in plan.addons(&site).iter().flatten() {
+        for addon in plan.addons(&Site::placeholder()).iter().flatten() {
             let values = addon.release.iter().map(|release| &release.values);
             (addon.objects.iter().chain(values)).for_each(|it| redactor.learn(it));
         }

@@ -82,7 +82,7 @@ impl Glance {
             name: "node",
             content: &self.content,
             id,
-            ca_pem: None,
+            route: openstack::Route::default(),
             report,
         }
     }

@@ -25,7 +25,7 @@ async fn capos_trouble_and_an_unreachable_api_are_named_and_the_run_goes_on() {
     assert_stall(&stalls(&interrupted)[0], "controller", words);
 
     dir.write("cluster.yaml", &values);
-    let link = Link::to(site.simulator.egress().proxy.unwrap()).await;
+    let link = Link::to(site.proxy_address()).await;
     link.set(false);
     let mut command = site.command(&dir, &up);
     command.env("HTTPS_PROXY", format!("http://{}", link.address));

@@ -55,6 +55,14 @@ impl Site {
         self.cloud().write_clouds_yaml(&clouds_yaml).unwrap();
     }
 
+    pub(crate) fn proxy_address(&self) -> std::net::SocketAddr {
+        self.simulator
+            .proxy_url()
+            .trim_start_matches("http://")
+            .parse()
+            .unwrap()
+    }
+
     pub(crate) fn cloud(&self) -> &Cloud {
         self.simulator.cloud()
     }

@@ -65,8 +65,8 @@ async fn only_running_api_servers_are_reached() {
 async fn a_client_trusts_the_cluster_and_is_let_in_by_its_ca_alone() {
     let cluster = Cluster::new().await;
     let egress = Egress {
-        proxy: Some(serve(&cluster).await),
-        name_server: None,
+        proxy: Some(capi::Proxy::at(serve(&cluster).await)),
+        ..Egress::default()
     };
     let client = async |issuer: &Ca| {
         let key = KeyPair::generate().unwrap();

@@ -46,7 +46,7 @@ impl Operation<'_> {
         extent: Extent,
     ) -> Result<AddonWork, Error> {
         let site = self.run.survey(self.cloud).await?;
-        let site = equip::located(site, &self.record.id, &present.infrastructure);
+        let site = equip::located(site, &self.record, &present.infrastructure);
         let mut wanted = self.run.plan.addons(&site)?;
         let mut work = AddonWork::default();
         match extent {

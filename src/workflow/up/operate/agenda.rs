@@ -2,12 +2,14 @@
 
 use capi::change::Present;
 use capi::providers::{self, Renewal, Standing, Stranger};
+use config::Site;
 
 use super::Operation;
 use super::addons::AddonWork;
 use super::objects::ObjectWork;
 use crate::change::{Action, Change, Refused};
 use crate::ledger::Ledger;
+use crate::up::equip;
 use crate::{Error, check};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,6 +26,8 @@ pub(super) struct Agenda {
     pub(super) present: Present,
     pub(super) renewals: Vec<Renewal>,
     pub(super) older_providers: Vec<Stranger>,
+    /// Whether a bundle's images have yet to reach the nodes.
+    pub(super) has_delivery: bool,
     pub(super) objects: ObjectWork,
     pub(super) addons: AddonWork,
     /// All of it, for the user. There is nothing to write if this is empty.
@@ -40,9 +44,16 @@ impl Operation<'_> {
         let mut changes = Vec::new();
         let mut older_providers = Vec::new();
         let mut renewals = Vec::new();
+        let mut has_delivery = false;
         match extent {
             Extent::Everything => {
                 older_providers = self.older_providers(extent).await?;
+                older_providers.extend(providers::misfits(&self.api, &self.fit(&present)).await?);
+                if let Some(delivery) = self.run.delivery(&self.site(&present))? {
+                    has_delivery = !delivery.is_finished(&self.api).await?;
+                    let change = Change::new(Action::Add, "Bundle", &delivery.id);
+                    changes.extend(has_delivery.then_some(change));
+                }
                 renewals = providers::renewals(&self.api).await?;
                 changes.extend(older_providers.iter().map(upgrade));
                 changes.extend(renewals.iter().map(renewal));
@@ -64,10 +75,20 @@ impl Operation<'_> {
             present,
             renewals,
             older_providers,
+            has_delivery,
             objects,
             addons,
             changes,
         })
+    }
+
+    /// As far as the cluster tells of it.
+    pub(super) fn site(&self, present: &Present) -> Site {
+        equip::located(Site::default(), &self.record, &present.infrastructure)
+    }
+
+    pub(super) fn fit(&self, present: &Present) -> providers::Fit {
+        equip::fit(self.run.plan.pod_edits(&self.site(present), true))
     }
 
     async fn older_providers(&self, extent: Extent) -> Result<Vec<Stranger>, Error> {
@@ -118,7 +139,10 @@ impl Operation<'_> {
 }
 
 fn upgrade(older: &Stranger) -> Change {
-    let versions = format!("{} -> {}", older.version, older.provider.version);
+    let versions = match older.version == older.provider.version {
+        true => "its image, proxy or CAs".to_owned(),
+        false => format!("{} -> {}", older.version, older.provider.version),
+    };
     Change::new(Action::Change, "Provider", older.provider.name).with_detail(versions)
 }
 

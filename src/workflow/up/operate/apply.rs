@@ -20,7 +20,20 @@ impl Operation<'_> {
     ) -> Result<Servers, Error> {
         let (run, edits) = (self.run, &agenda.objects.edits);
         self.renew(&agenda.renewals).await?;
-        providers::upgrade(&self.api, &agenda.older_providers).await?;
+        // A bundle may bring only `extraImages`, which no object shows.
+        run.options.supply.stock_mirror(&run.progress).await?;
+        let delivery = run
+            .delivery(&self.site(&agenda.present))?
+            .filter(|_| agenda.has_delivery);
+        if let Some(delivery) = &delivery {
+            delivery.begin(&self.api, &self.api).await?;
+        }
+        providers::upgrade(
+            &self.api,
+            &agenda.older_providers,
+            &self.fit(&agenda.present),
+        )
+        .await?;
         for older in &agenda.older_providers {
             let provider = older.provider;
             self.done(format!(
@@ -48,6 +61,9 @@ impl Operation<'_> {
             servers = self.see_through(agenda, ledger) => servers?,
             error = run.watch_over(&self.api, self.cloud, &self.record.id) => return Err(error),
         };
+        if let Some(delivery) = &delivery {
+            delivery.finish(&self.api).await?;
+        }
         self.prune(&agenda.objects.leaving, ledger).await?;
         self.done("the cluster is as the files describe it".to_owned());
         Ok(servers)

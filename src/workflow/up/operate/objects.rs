@@ -59,6 +59,7 @@ impl Operation<'_> {
             bastion_floating_ip: present.bastion_floating_ip.clone(),
             id: self.record.id.clone(),
             flavor_ids: self.run.flavor_ids(self.cloud).await?,
+            is_sealed: self.record.is_sealed,
         };
         let objects = carried(self.run.plan.objects(&installation)?);
         let mut work = ObjectWork::default();
