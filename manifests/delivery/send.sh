@@ -10,8 +10,9 @@ for archive in /archives/*.tar; do
 done
 
 offer() {
-    kubectl exec -i "$1" -- sh /scripts/receive.sh "$2" "$(stat -c %s "/archives/$2.tar")" \
-        <"/archives/$2.tar" && kubectl label "$1" "archive-$2=held"
+    size=$(stat -c %s "/archives/$2.tar")
+    kubectl exec -i "$1" -- sh /scripts/receive.sh "$2" "$size" <"/archives/$2.tar" &&
+        kubectl label "$1" "archive-$2=held"
 }
 
 while :; do
