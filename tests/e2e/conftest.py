@@ -42,15 +42,21 @@ def go_tools():
 
 
 @pytest.fixture(scope="module")
-def cloud(workspace, go_tools, must_keep):
+def bare_cloud(workspace, go_tools, must_keep):
+    """The lab, without the providers' images."""
     lab = Lab(workspace, go_tools)
     lab.start_empty()
-    lab.publish_providers()
     yield lab
     if must_keep():
         shutil.copytree(LAB_DIR / "log", workspace.path / "lab-log")
     else:
         control("down")
+
+
+@pytest.fixture(scope="module")
+def cloud(bare_cloud):
+    bare_cloud.publish_providers()
+    return bare_cloud
 
 
 def pytest_terminal_summary(terminalreporter):

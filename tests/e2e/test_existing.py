@@ -18,14 +18,7 @@ DISK = random.Random(1).randbytes(24 << 20)
 
 @pytest.fixture(scope="module")
 def network(cloud):
-    network = cloud.openstack("network", "create", "theirs")["id"]
-    cloud.openstack(
-        "subnet", "create", "theirs", "--network", network, "--subnet-range", "10.77.0.0/24"
-    )
-    cloud.openstack("router", "create", "theirs", "--external-gateway", "public")
-    connect = ["router", "add", "subnet", "theirs", "theirs"]
-    cloud.workspace.run("openstack", "--os-cloud", "lab", *connect)
-    return network
+    cloud.create_routed_network("theirs", "10.77.0.0/24")
 
 
 @pytest.fixture(scope="module")

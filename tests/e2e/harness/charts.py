@@ -10,22 +10,35 @@ from .workspace import wait_until
 SOURCE = ROOT / "tests/e2e/charts"
 VERSION = "1.0.0"
 PORT = 8879
+REPOSITORY = "repository"
+REPOSITORY_URL = f"http://{lab.ADDRESS}:{PORT}"
 
 
-def package(workspace, name, folder):
-    workspace.run("helm", "package", SOURCE / name, "--destination", folder)
-    return workspace.path / folder / f"{name}-{VERSION}.tgz"
+def package(workspace, name, folder, version=VERSION):
+    workspace.run("helm", "package", SOURCE / name, "--destination", folder, "--version", version)
+    return workspace.path / folder / f"{name}-{version}.tgz"
+
+
+def address(name, version=VERSION):
+    return {"repo": REPOSITORY_URL, "name": name, "version": version}
+
+
+@contextlib.contextmanager
+def repository(workspace):
+    """Serves all that has been packaged into REPOSITORY."""
+    folder = workspace.path / REPOSITORY
+    workspace.run("helm", "repo", "index", folder, "--url", REPOSITORY_URL)
+    server = [sys.executable, "-u", "-m", "http.server", PORT, "-b", lab.ADDRESS, "-d", folder]
+    with workspace.start(*server) as (_, log):
+        wait_until("the chart repository", log.with_suffix(".out").read_text, timeout=30)
+        yield
 
 
 @contextlib.contextmanager
 def in_repository(workspace, name):
-    url = f"http://{lab.ADDRESS}:{PORT}"
-    folder = package(workspace, name, "repository").parent
-    workspace.run("helm", "repo", "index", folder, "--url", url)
-    server = [sys.executable, "-u", "-m", "http.server", PORT, "-b", lab.ADDRESS, "-d", folder]
-    with workspace.start(*server) as (_, log):
-        wait_until("the chart repository", log.with_suffix(".out").read_text, timeout=30)
-        yield {"repo": url, "name": name, "version": VERSION}
+    package(workspace, name, REPOSITORY)
+    with repository(workspace):
+        yield address(name)
 
 
 def in_registry(workspace, name):
@@ -37,6 +50,15 @@ def in_registry(workspace, name):
 def in_directory(directory, name):
     shutil.copytree(SOURCE / name, directory / "charts" / name)
     return {"path": f"./charts/{name}"}
+
+
+def stand_in_addons(cni, cloud_controller):
+    """`addons` with these two charts, and with the other defaults off."""
+    return {
+        "cni": {"calico": {"chart": cni}},
+        "openstack": {"ccm": {"chart": cloud_controller}, "csiCinder": {"enabled": False}},
+        "metricsServer": {"enabled": False},
+    }
 
 
 def write_stand_ins(cluster):

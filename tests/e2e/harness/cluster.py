@@ -1,8 +1,10 @@
 """A cluster's directory, and what must be true once `up` has finished."""
 
+from pathlib import Path
+
 from . import lab
 from .kubernetes import Api, holds
-from .workspace import wait_until
+from .workspace import CAPO_BOOT, wait_until
 
 PROVIDERS = {
     "cluster-api",
@@ -35,6 +37,11 @@ class Cluster(Api):
 
     def up(self, *options, **expectations):
         return self.workspace.up(self.directory, *options, **expectations)
+
+    def printed_and_logged(self):
+        """The files with capo-boot's output and its controllers' logs."""
+        printed = self.workspace.path.glob(f"output/*-{Path(CAPO_BOOT).name}.*")
+        return [*printed, *self.directory.glob(".capo-boot/logs/*")]
 
     def assert_manages_itself(self, machines):
         assert set(self.by_name("providers", "--all-namespaces")) == PROVIDERS

@@ -7,9 +7,10 @@ from pathlib import Path
 import yaml
 
 from . import ROOT
-from .workspace import CAPO_BOOT
+from .workspace import CAPO_BOOT, wait_until
 
 SCRIPT = ROOT / "scripts/lab"
+SOURCE = ROOT / "tests/lab"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 LAB_DIR = Path(os.environ.get("LAB_DIR") or CACHE / "capo-boot-lab")
 
@@ -26,6 +27,11 @@ def control(*arguments):
     subprocess.run([SCRIPT, *arguments], check=True, timeout=1200)
 
 
+def has_device(key):
+    """Whether the server or router with this ID is there, at no cost to the cloud's API."""
+    return (LAB_DIR / "run/netns" / key).exists()
+
+
 class Lab:
     def __init__(self, workspace, go_tools):
         self.workspace = workspace
@@ -40,9 +46,12 @@ class Lab:
         self.workspace.launcher = [SCRIPT, "run"]
         self.workspace.environment["LAB_DIR"] = str(LAB_DIR)
 
+    def providers(self):
+        return self.workspace.run(CAPO_BOOT, "version", "-o", "json").json()["providers"]
+
     def publish_providers(self):
         """Upstream's stock managers, under the image names that capo-boot will ask for."""
-        for provider in self.workspace.run(CAPO_BOOT, "version", "-o", "json").json()["providers"]:
+        for provider in self.providers():
             control("image", provider["image"], self.go_tools / provider["name"])
 
     def cloud(self, name):
@@ -51,6 +60,15 @@ class Lab:
 
     def openstack(self, *arguments, cloud="lab"):
         return self.workspace.run("openstack", "--os-cloud", cloud, *arguments, "-f", "json").json()
+
+    def create_routed_network(self, name, cidr):
+        """A network, a subnet and a router to `public`, all so named. Returns the router's ID."""
+        self.openstack("network", "create", name)
+        self.openstack("subnet", "create", name, "--network", name, "--subnet-range", cidr)
+        router = self.openstack("router", "create", name, "--external-gateway", "public")["id"]
+        self.workspace.run("openstack", "--os-cloud", "lab", "router", "add", "subnet", name, name)
+        wait_until("the router", lambda: has_device(router), timeout=30)
+        return router
 
     def servers(self):
         """Nova's servers, as name by ID."""

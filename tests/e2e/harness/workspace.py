@@ -47,6 +47,16 @@ class Workspace:
         return path
 
     @contextlib.contextmanager
+    def through(self, *launcher):
+        """Meanwhile, commands are run through this one too."""
+        usual = self.launcher
+        self.launcher = [*usual, *launcher]
+        try:
+            yield
+        finally:
+            self.launcher = usual
+
+    @contextlib.contextmanager
     def start(self, *command, environment=None):
         """Yields the process and its log; stops it afterwards. Its output goes to `output/`."""
         command = [str(word) for word in command]
