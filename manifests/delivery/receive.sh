@@ -3,6 +3,10 @@
 set -eu
 archive=/archives/$1.tar
 
+# A load balancer drops a connection that is silent for as long as an import takes.
+while sleep 15 2>/dev/null; do echo >&2; done </dev/null >/dev/null &
+trap 'kill $!' EXIT
+
 exec 9>/archives/lock
 flock 9
 [ ! -e "$archive" ] || exit 0

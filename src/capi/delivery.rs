@@ -71,6 +71,26 @@ fn fill_in(value: &mut Value, facts: &Value) {
     }
 }
 
+/// For an archive that was held once, and has been deleted since.
+pub async fn forget(api: &ApiClient, id: &str) -> Result<(), ApiError> {
+    let holders = |snapshot: &Snapshot| {
+        Ok(Vec::from_iter(
+            snapshot
+                .all(Known::Pod)
+                .filter(|pod| holds(pod, id))
+                .cloned(),
+        ))
+    };
+    let patch = json!({"metadata": {"labels": {format!("archive-{id}"): null}}});
+    for pod in api.until(&[receivers()], holders).await {
+        match api.merge(&Known::Pod.resource(), &pod, &patch).await {
+            Err(error) if !error.is_not_found() => return Err(error),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
 /// Whether some node has imported the archive, and so a control plane has it.
 pub async fn is_held(api: &ApiClient, id: &str) -> bool {
     let is_held = |snapshot: &Snapshot| Ok(snapshot.all(Known::Pod).any(|pod| holds(pod, id)));

@@ -42,6 +42,8 @@ pub(crate) struct Subject<'a> {
     /// The names given to `--skip-check`.
     pub(crate) skip: &'a [String],
     pub(crate) supply: &'a Supply,
+    /// Whether the installation's nodes get images only from bundles.
+    pub(crate) is_sealed: bool,
     pub(crate) egress: &'a Egress,
 }
 

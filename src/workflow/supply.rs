@@ -113,6 +113,10 @@ impl Supply {
         }
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.bundle.is_none() && self.mirror.is_none()
+    }
+
     /// The bundle, if its images have no registry to go to.
     pub(crate) fn for_nodes(&self) -> Option<&Bundle> {
         self.bundle.as_ref().filter(|_| self.mirror.is_none())

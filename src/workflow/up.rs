@@ -218,6 +218,7 @@ impl<'a> Run<'a> {
             id: record.map(|record| record.id.as_str()),
             skip: &self.options.skip_checks,
             supply: &self.options.supply,
+            is_sealed: record.is_some_and(|record| record.is_sealed),
             egress: self.egress(),
         }
     }

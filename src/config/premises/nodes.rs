@@ -11,12 +11,14 @@ use crate::cluster::Cluster;
 use crate::document::Document;
 use crate::node_files::text::quoted;
 use crate::node_files::{self, Os, file, file_from_secret};
-use crate::tree::{Lists, Tree};
+use crate::tree::{Content, Lists, Tree};
 use crate::{Origin, secret};
 
 /// Where containerd asks in a cluster with no registry. Nothing listens, and its errors show this.
 pub const NO_REGISTRY: &str = "127.0.0.1:9/only-from-the-bundle";
 const HOSTS: &str = "/etc/containerd/certs.d/_default/hosts.toml";
+/// Without this table, containerd before 1.7.32 disregards the whole file.
+const NO_OTHER_HOSTS: &str = "\n[host]\n";
 const MIRROR_CA: &str = "/etc/capo-boot/mirror-ca.pem";
 const PROXY: &str = "/etc/capo-boot/proxy.env";
 const NO_PROXY: &str = "/etc/capo-boot/no-proxy.env";
@@ -26,6 +28,12 @@ const CONFIG_REF: &str = "spec.template.spec.bootstrap.configRef.name";
 const OWN_ADDRESSES: &str = r#"$(ip -4 route show scope link | cut -d' ' -f1
   cat /run/kubeadm/*.yaml /etc/kubeadm.yml 2>/dev/null |
     sed -nE 's/^ *(controlPlaneEndpoint|apiServerEndpoint): *[[" ]*([^]"]*)]?:[0-9]+"?$/\2/p')"#;
+/// containerd 2.2 writes two folders into its default configuration, and then reads neither.
+const ONE_CERTS_D: &str = r#"if grep -qs 'certs.d:/etc/docker/certs.d' /etc/containerd/config.toml; then
+  sed -i 's|certs.d:/etc/docker/certs.d|certs.d|' /etc/containerd/config.toml
+  systemctl restart containerd
+fi
+"#;
 /// The pods that deliver a bundle need an image that every node has, whatever its version.
 const NAME_PAUSE: &str = r#"ctr -n k8s.io images tag --force \
   "$(ctr -n k8s.io images ls -q | grep /pause: | tail -n 1)" capo-boot.invalid/pause:local
@@ -121,6 +129,7 @@ impl NodeEdits {
             };
             if let Some(mut written) = written.filter(|it| !it.is_null()) {
                 written.prune(&|key, tree| tree.is_null() && spec.entry(key).is_some());
+                leave_own_files(&mut spec, &written);
                 spec.merge(written, Lists::Append);
             }
             document.tree.set(path, spec);
@@ -155,8 +164,9 @@ impl NodeEdits {
                     "apt.conf",
                 ));
             }
+            // Ignition starts containerd before any command has written the second file.
             let drop_in =
-                format!("[Service]\nEnvironmentFile={PROXY}\nEnvironmentFile={NO_PROXY}\n");
+                format!("[Service]\nEnvironmentFile={PROXY}\nEnvironmentFile=-{NO_PROXY}\n");
             files.extend(["containerd", "kubelet"].map(|unit| {
                 file(
                     &format!("/etc/systemd/system/{unit}.service.d/90-capo-boot.conf"),
@@ -175,10 +185,13 @@ impl NodeEdits {
             files.push(file_from_secret(HOSTS, name, "hosts.toml"));
             files.extend(mirror.ca_pem.iter().map(|pem| file(MIRROR_CA, pem)));
         } else if is_sealed {
-            files.push(file(HOSTS, &format!("server = \"http://{NO_REGISTRY}\"\n")));
+            files.push(file(
+                HOSTS,
+                &format!("server = \"http://{NO_REGISTRY}\"\n{NO_OTHER_HOSTS}"),
+            ));
         }
         if mirror.is_some() || is_sealed {
-            commands.push(node_files::USE_CERTS_D.to_owned());
+            commands.extend([node_files::USE_CERTS_D, ONE_CERTS_D].map(String::from));
         }
         commands.extend(is_sealed.then(|| NAME_PAUSE.to_owned()));
         commands.extend(
@@ -203,6 +216,19 @@ impl NodeEdits {
              ctr -n k8s.io images tag --force {new} {old} &&\n  \
              ctr -n k8s.io images label {old} io.cri-containerd.pinned=pinned\n"
         )
+    }
+}
+
+/// A path may be written only once, and the user's own file wins, such as `registryMirrors._default`.
+fn leave_own_files(ours: &mut Tree, written: &Tree) {
+    let own = Vec::from_iter(
+        written
+            .items_at("files")
+            .iter()
+            .map(|it| it.text_at("path")),
+    );
+    if let Some(Content::List(files)) = ours.get_mut("files").map(|it| &mut it.content) {
+        files.retain(|file| !own.contains(&file.text_at("path")));
     }
 }
 
@@ -260,5 +286,5 @@ fn hosts_toml(mirror: &Mirror) -> String {
         let login = secret::encode(&format!("{user}:{}", password.expose_secret()));
         toml += &format!("\n[header]\nAuthorization = \"Basic {login}\"\n");
     }
-    toml
+    toml + NO_OTHER_HOSTS
 }

@@ -70,7 +70,15 @@ fn every_node_of_every_kind_of_input_gets_the_proxy_the_cas_and_the_mirror() {
                 file(spec, authority)["content"],
                 file(spec, "mirror-ca.pem")["content"]
             );
-            file(spec, "kubelet.service.d/90-capo-boot.conf");
+            assert!(hosts["host"].is_table());
+            let drop_in = file(spec, "kubelet.service.d/90-capo-boot.conf")["content"].as_str();
+            for needed in drop_in
+                .unwrap()
+                .lines()
+                .filter_map(|it| it.strip_prefix("EnvironmentFile=/"))
+            {
+                file(spec, needed);
+            }
             assert_eq!(spec["preKubeadmCommands"][0], "update-ca-certificates");
             let text = spec.to_string();
             assert!(!text.contains("hunter2") && !text.contains("PRIVATE KEY"));
@@ -269,4 +277,17 @@ fn a_mistake_names_its_key_and_shows_no_password() {
     ] {
         at_site(Case::values("{}"), settings).fails_with(words);
     }
+}
+
+#[test]
+fn the_users_own_default_mirror_wins() {
+    let case = Case::values("registryMirrors: {_default: ['https://own.test']}");
+    let objects = at_site(case, MIRROR).objects();
+    let spec = &objects.spec("KubeadmControlPlane", "demo-control-plane")["kubeadmConfigSpec"];
+    assert_eq!(spec.to_string().matches("_default/hosts.toml").count(), 1);
+    assert!(
+        file(spec, "_default/hosts.toml")
+            .to_string()
+            .contains("own.test")
+    );
 }

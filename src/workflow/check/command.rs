@@ -79,6 +79,7 @@ async fn of_cloud(
         id: record.as_ref().map(|record| record.id.as_str()),
         skip,
         supply,
+        is_sealed: record.as_ref().is_some_and(|record| record.is_sealed),
         egress: &egress::of_site(&plan.premises, progress).await?,
     };
     Ok(inspection::run(&subject, occasion, progress).await?)

@@ -25,7 +25,7 @@ pub(super) async fn jump_host(subject: &Subject<'_>, found: &mut Findings) {
 
 pub(super) fn downloads(subject: &Subject<'_>, found: &mut Findings) {
     let (supply, plan) = (subject.supply, subject.plan);
-    if (supply.bundle.is_none() && supply.mirror.is_none()) || plan.premises.route.proxy.is_some() {
+    if (supply.is_empty() && !subject.is_sealed) || plan.premises.route.proxy.is_some() {
         return;
     }
     for download in plan.downloads() {

@@ -53,10 +53,12 @@ impl Delivery<'_> {
         let progress = &self.run.progress;
         let cluster = cluster.reporting(progress.report(Step::Bundle));
         let mut archives = delivery::archives(&cluster).await?;
-        let is_known = archives.contains(&self.id);
-        archives.extend((!is_known).then(|| self.id.clone()));
+        if !archives.contains(&self.id) {
+            delivery::forget(&cluster, &self.id).await?;
+            archives.push(self.id.clone());
+        }
         delivery::pass_on(&cluster, &archives, &self.endpoint).await?;
-        if !(is_known && delivery::is_held(&cluster, &self.id).await) {
+        if !delivery::is_held(&cluster, &self.id).await {
             self.hand_in(&cluster, management).await?;
         }
         progress.done(

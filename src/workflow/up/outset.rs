@@ -68,8 +68,7 @@ impl Run<'_> {
             let warning = "this cluster pulls from registries, so with no `mirror` the bundle's images are not used";
             self.progress.warn(warning.to_owned());
         }
-        let has_none = supply.bundle.is_none() && supply.mirror.is_none();
-        match record.is_sealed && record.stage == Stage::Creating && has_none {
+        match record.is_sealed && record.stage == Stage::Creating && supply.is_empty() {
             true => Err(SupplyError::NoBundle),
             false => Ok(()),
         }

@@ -9,6 +9,7 @@ use super::addons::AddonWork;
 use super::objects::ObjectWork;
 use crate::change::{Action, Change, Refused};
 use crate::ledger::Ledger;
+use crate::supply::SupplyError;
 use crate::up::equip;
 use crate::{Error, check};
 
@@ -119,6 +120,11 @@ impl Operation<'_> {
 
     /// Asks the cloud whether it has what the changes need.
     pub(super) async fn check(&self, agenda: &Agenda) -> Result<(), Error> {
+        let may_need_images =
+            !(agenda.addons.to_install.is_empty() && agenda.older_providers.is_empty());
+        if self.record.is_sealed && may_need_images && self.run.options.supply.is_empty() {
+            return Err(SupplyError::NoBundle.into());
+        }
         let rolling = agenda
             .objects
             .edits
