@@ -7,6 +7,7 @@
 )]
 
 mod addons;
+mod bundle;
 mod campaign;
 mod cases;
 mod check;

@@ -5,7 +5,9 @@ use kube::api::DeleteParams;
 use rehearsal::cloud::{Faults, Kind};
 use rustix::process::Signal;
 
-use crate::support::{Dir, Site, TEMPLATE_VARIABLES, VALUES, eventually, small_values};
+use crate::support::{
+    Dir, Running, Site, TEMPLATE_VARIABLES, VALUES, children_of, eventually, signal, small_values,
+};
 
 const UP: [&str; 2] = ["up", "--no-pivot"];
 
@@ -69,11 +71,9 @@ async fn an_edit_that_capo_cannot_follow_says_how_to_go_on() {
         .assert(1, &["undo the edit", "OpenStackCluster demo"]);
 }
 
-#[tokio::test]
-async fn a_machine_whose_join_token_is_gone_is_replaced() {
-    let dir = Dir::with(&[("cluster.yaml", &small_values())]);
-    let site = Site::of(&dir).await;
-    let mut running = site.start(&dir, &UP);
+/// An `up` that waits for a worker whose server will never join.
+async fn with_a_silent_worker(site: &Site, dir: &Dir) -> Running {
+    let mut running = site.start(dir, &UP);
     running.until("has not joined").await;
     site.cloud().set_faults(Faults {
         never_joins: 1.0,
@@ -84,11 +84,13 @@ async fn a_machine_whose_join_token_is_gone_is_replaced() {
     })
     .await;
     running.until("the first node is Ready").await;
-    running.end(Signal::KILL).await;
-    site.cloud().set_faults(Faults::default());
+    running
+}
 
-    // As the cluster's token cleaner does after a quarter of an hour.
-    let cluster = site.cluster(&dir).await.unwrap();
+/// As the cluster's token cleaner does after a quarter of an hour.
+async fn expire_join_tokens(site: &Site, dir: &Dir) {
+    site.cloud().set_faults(Faults::default());
+    let cluster = site.cluster(dir).await.unwrap();
     let secrets = cluster.of("v1", "Secret", Some("kube-system"));
     for secret in cluster.all("v1", "Secret").await {
         if secret.name_any().starts_with("bootstrap-token-") {
@@ -98,7 +100,32 @@ async fn a_machine_whose_join_token_is_gone_is_replaced() {
                 .unwrap();
         }
     }
+}
+
+#[tokio::test]
+async fn a_machine_whose_join_token_is_gone_is_replaced() {
+    let dir = Dir::with(&[("cluster.yaml", &small_values())]);
+    let site = Site::of(&dir).await;
+    let running = with_a_silent_worker(&site, &dir).await;
+    running.end(Signal::KILL).await;
+    expire_join_tokens(&site, &dir).await;
     site.run(&dir, &UP)
+        .await
+        .assert(0, &["its join token has expired"]);
+    assert_eq!(site.names(Kind::Server).len(), 2);
+}
+
+#[tokio::test]
+async fn up_carries_on_after_a_sleep_that_outlasts_a_join_token() {
+    let dir = Dir::with(&[("cluster.yaml", &small_values())]);
+    let site = Site::of(&dir).await;
+    let running = with_a_silent_worker(&site, &dir).await;
+    let processes = [children_of(running.pid), vec![running.pid]].concat();
+    processes.iter().for_each(|pid| signal(*pid, Signal::STOP));
+    expire_join_tokens(&site, &dir).await;
+    processes.iter().for_each(|pid| signal(*pid, Signal::CONT));
+    running
+        .finish()
         .await
         .assert(0, &["its join token has expired"]);
     assert_eq!(site.names(Kind::Server).len(), 2);

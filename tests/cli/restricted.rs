@@ -39,11 +39,6 @@ kill $sender $! 2>/dev/null
 exit 0
 "#;
 
-fn add_settings(dir: &Dir, more: &str) {
-    let settings = fs::read_to_string(dir.path().join("capo-boot.yaml")).unwrap();
-    dir.write("capo-boot.yaml", &(settings + more));
-}
-
 #[tokio::test]
 async fn a_provider_network_is_unreachable_until_a_jump_host_leads_there() {
     let dir = Dir::with(&[("cluster.yaml", &(small_values() + PROVIDER_NETWORK))]);
@@ -64,7 +59,7 @@ async fn a_provider_network_is_unreachable_until_a_jump_host_leads_there() {
         .await
         .assert(130, &["no floating IP", "jumpHost"]);
 
-    add_settings(&dir, "jumpHost: me@gate.invalid:2222\n");
+    dir.append("capo-boot.yaml", "jumpHost: me@gate.invalid:2222\n");
     start(&["up"])
         .finish()
         .await
@@ -96,7 +91,7 @@ async fn the_proxy_and_a_replaced_image_reach_nodes_add_ons_and_providers() {
         "proxy: {{https: 'http://me:canary@{}'}}\n",
         site.proxy_address()
     );
-    add_settings(&dir, &proxy);
+    dir.append("capo-boot.yaml", &proxy);
     let up = async || {
         let mut command = site.command(&dir, &["up"]);
         command.env("HTTPS_PROXY", DEAD_PROXY);
@@ -113,8 +108,8 @@ async fn the_proxy_and_a_replaced_image_reach_nodes_add_ons_and_providers() {
     }
 
     let servers = site.names(Kind::Server);
-    add_settings(
-        &dir,
+    dir.append(
+        "capo-boot.yaml",
         &format!("images: {{{capo}: ':patched', stand-in.invalid/cni: ':2'}}\n"),
     );
     assert!(up().await.contains("its image, proxy or CAs"));

@@ -1,6 +1,7 @@
 mod api;
 mod link;
 mod process;
+mod registry;
 mod served;
 mod site;
 
@@ -10,11 +11,13 @@ use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use sha2::Digest;
 use tempfile::TempDir;
 
 pub(crate) use self::api::Objects;
 pub(crate) use self::link::Link;
 pub(crate) use self::process::{Finished, Running, children_of, parent_of, signal};
+pub(crate) use self::registry::Registry;
 pub(crate) use self::served::Served;
 pub(crate) use self::site::Site;
 
@@ -102,6 +105,11 @@ impl Dir {
         fs::write(path, content).unwrap();
     }
 
+    pub(crate) fn append(&self, name: &str, more: &str) {
+        let content = fs::read_to_string(self.path().join(name)).unwrap_or_default();
+        self.write(name, &(content + more));
+    }
+
     pub(crate) fn run(&self, arguments: &[&str]) -> Output {
         let mut command = capo_boot();
         command.args(arguments).arg(self.path()).output().unwrap()
@@ -112,6 +120,11 @@ impl Dir {
         assert!(output.status.success(), "{}", stderr(&output));
         machinery::yaml::documents(str::from_utf8(&output.stdout).unwrap()).unwrap()
     }
+}
+
+pub(crate) fn digest<Hasher: Digest>(data: &[u8]) -> String {
+    let bytes = Hasher::digest(data);
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 pub(crate) fn stderr(output: &Output) -> &str {

@@ -62,11 +62,16 @@ impl Entries {
             Some(previous) => Error::damaged(previous, &[], problem),
             None => self.foreign("it is not an uncompressed tar"),
         };
-        if position + TRAILER > self.source.size {
+        let size = self.source.size;
+        let blocks = self
+            .source
+            .read(position.min(size)..size.min(position + TRAILER))?;
+        let is_blank = blocks.iter().all(|&byte| byte == 0);
+        let needed = if is_blank { TRAILER } else { BLOCK };
+        if position + needed > size {
             return Err(refuse("is the last whole entry: the file is truncated"));
         }
-        let blocks = self.source.read(position..position + TRAILER)?;
-        if blocks.iter().all(|&byte| byte == 0) {
+        if is_blank {
             return Ok(None);
         }
         let header = Header::from_byte_slice(&blocks[..BLOCK as usize]).clone();

@@ -9,8 +9,10 @@ use openstack::image::{Content, ImageError, Provided, Source, Transfer, Upload};
 use rehearsal::cloud::{self, IdleHosts, Options};
 use reqwest::{Certificate, Client, Method, RequestBuilder};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256, Sha512};
+use sha2::{Sha256, Sha512};
 use tempfile::NamedTempFile;
+
+use crate::support::digest;
 
 pub(super) const ID: &str = "capo-boot-00000000000a";
 pub(super) const OTHER_ID: &str = "capo-boot-00000000000b";
@@ -18,11 +20,6 @@ pub(super) const OTHER_ID: &str = "capo-boot-00000000000b";
 /// Long enough to be sent in three pieces.
 pub(super) fn disk() -> Vec<u8> {
     [&b"QFI\xfb"[..], &vec![7; 2 << 20]].concat()
-}
-
-pub(super) fn digest<Hasher: Digest>(data: &[u8]) -> String {
-    let bytes = Hasher::digest(data);
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 pub(super) struct Glance {

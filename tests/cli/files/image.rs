@@ -18,7 +18,8 @@ use sha2::Sha256;
 use tokio::net::TcpListener;
 use tokio::sync::Notify;
 
-use super::glance::{Glance, ID, OTHER_ID, digest, disk, is_the_disk};
+use super::glance::{Glance, ID, OTHER_ID, disk, is_the_disk};
+use crate::support::digest;
 
 async fn assert_refused(glance: &Glance, words: &str) {
     let before = glance.images().await;

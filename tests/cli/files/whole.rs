@@ -8,8 +8,7 @@ use rehearsal::cloud::Kind;
 use rustix::process::Signal;
 use sha2::Sha256;
 
-use super::glance::digest;
-use crate::support::{Dir, Site, eventually};
+use crate::support::{Dir, Site, digest, eventually};
 
 const CLUSTER: &str = include_str!("cluster.yaml");
 

@@ -46,8 +46,7 @@ impl Site {
 
     /// Gives a directory this cloud's credentials, and stand-ins for the add-ons.
     pub(crate) fn prepare(&self, dir: &Dir) {
-        let settings = fs::read_to_string(dir.path().join("capo-boot.yaml")).unwrap_or_default();
-        dir.write("capo-boot.yaml", &(settings + ADDONS));
+        dir.append("capo-boot.yaml", ADDONS);
         for release in ["cni-calico", "ccm-openstack"] {
             stand_in_chart(&dir.path().join("charts"), release).unwrap();
         }

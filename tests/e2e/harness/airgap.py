@@ -37,6 +37,9 @@ class AirGappedCluster(Cluster):
     def describe(self, greeter_version, workers):
         greeter = {"namespace": "demo", "chart": charts.address("greeter", greeter_version)}
         addons = charts.stand_in_addons(charts.address("cni"), charts.address("cloud-controller"))
+        # The stand-in has no operator, whose images the bundle would otherwise need.
+        off = {"installation": {"enabled": False}, "apiServer": {"enabled": False}}
+        addons["cni"]["calico"]["release"] = {"values": off}
         addons["custom"] = {"greeter": {"kind": "HelmRelease", "spec": greeter}}
         group = {"name": "md-0", "machineFlavor": lab.FLAVOR, "machineCount": workers}
         self.write("cluster.yaml", values(control_planes=1, node_groups=[group], addons=addons))
