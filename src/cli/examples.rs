@@ -78,7 +78,7 @@ Examples:
 mod tests {
     use clap::{CommandFactory, Parser};
 
-    use crate::cli::Cli;
+    use crate::cli::{Cli, bundle};
 
     #[test]
     fn every_command_has_examples_that_parse() {
@@ -94,6 +94,7 @@ mod tests {
             for example in examples {
                 let words = example.split_whitespace();
                 let words = words.take_while(|word| !matches!(*word, "#" | ">"));
+                let words = bundle::with_file_option(words.map(Into::into).collect());
                 assert!(Cli::try_parse_from(words).is_ok(), "{example}");
             }
         }
