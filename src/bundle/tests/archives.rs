@@ -115,7 +115,7 @@ async fn a_file_cut_anywhere_is_refused() {
     scene.create(&contents).await.unwrap();
     let bytes = scene.bundle_bytes();
     for length in (0..bytes.len()).step_by(256).chain([bytes.len() - 1]) {
-        let word = if length < 1024 {
+        let word = if length < 512 {
             "not a bundle"
         } else {
             "truncated"
