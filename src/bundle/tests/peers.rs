@@ -1,12 +1,16 @@
 //! Against other implementations of the formats.
 
-use std::net::{TcpListener, TcpStream};
+#[path = "../../store/tests/reserved_port.rs"]
+mod reserved_port;
+
+use std::net::TcpStream;
 use std::process::Stdio;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::process::{Child, Command};
 
+use self::reserved_port::ReservedPort;
 use super::fixtures::*;
 use super::registry::Auth;
 use crate::{Mirror, Pushed};
@@ -30,10 +34,8 @@ async fn skopeo(arguments: &[&str]) -> Vec<u8> {
 }
 
 async fn docker_registry(scene: &Scene) -> (Child, String) {
-    let address = TcpListener::bind("127.0.0.1:0")
-        .unwrap()
-        .local_addr()
-        .unwrap();
+    let port = ReservedPort::new();
+    let address = port.address();
     let config = json!({
         "version": "0.1",
         "storage": {"filesystem": {"rootdirectory": scene.path("registry")}},

@@ -2,12 +2,17 @@
 
 #![allow(dead_code, reason = "each crate's tests use a part of it")]
 
+#[path = "reserved_port.rs"]
+mod reserved_port;
+
 use std::fs::File;
-use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::net::{SocketAddr, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
+
+use self::reserved_port::ReservedPort;
 
 const PATIENCE: Duration = Duration::from_secs(120);
 
@@ -17,6 +22,7 @@ pub(crate) struct EtcdServer {
     command: Command,
     process: Option<Child>,
     log: PathBuf,
+    _port: ReservedPort,
 }
 
 impl EtcdServer {
@@ -24,9 +30,8 @@ impl EtcdServer {
     pub(crate) fn start(scratch: &Path, arguments: &[&str]) -> Self {
         let has_tls = arguments.iter().any(|it| it.starts_with("--cert-file"));
         let scheme = if has_tls { "https" } else { "http" };
-        let free = TcpListener::bind("127.0.0.1:0").unwrap();
-        let address = free.local_addr().unwrap();
-        drop(free);
+        let port = ReservedPort::new();
+        let address = port.address();
         let log = scratch.join("etcd.log");
         let mut command = Command::new("etcd");
         command
@@ -43,6 +48,7 @@ impl EtcdServer {
             command,
             process: None,
             log,
+            _port: port,
         };
         server.resume();
         server

@@ -1,7 +1,9 @@
 //! The real etcd, kube-apiserver and kube-controller-manager from `PATH`, on loopback.
 
+#[path = "../../../store/tests/reserved_port.rs"]
+mod reserved_port;
+
 use std::fs::{self, File};
-use std::net::TcpListener;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -11,6 +13,7 @@ use tempfile::TempDir;
 use tokio::net::TcpStream;
 use tokio::process::{Child, Command};
 
+use self::reserved_port::ReservedPort;
 use crate::support::client::Client;
 
 const START_PATIENCE: Duration = Duration::from_secs(300);
@@ -25,8 +28,8 @@ pub(super) struct Peer {
 
 impl Peer {
     pub(super) async fn start() -> Self {
-        let sockets = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let [port, etcd, etcd_peer] = sockets.map(|socket| socket.local_addr().unwrap().port());
+        let reserved = [(); 3].map(|()| ReservedPort::new());
+        let [port, etcd, etcd_peer] = reserved.each_ref().map(|it| it.address().port());
         let mut peer = Self {
             url: format!("https://127.0.0.1:{port}"),
             pki: Pki::generate().unwrap(),
