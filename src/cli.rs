@@ -17,6 +17,7 @@ mod rehearse;
 mod render;
 mod serve;
 mod signal;
+mod stand_in;
 mod status;
 mod summary;
 mod up;
@@ -86,7 +87,11 @@ enum Command {
 }
 
 pub(crate) fn main() -> ExitCode {
-    let cli = Cli::parse_from(bundle::with_file_option(std::env::args_os().collect()));
+    let words = Vec::from_iter(std::env::args_os());
+    if let Some(code) = stand_in::run_if_called(&words) {
+        return code;
+    }
+    let cli = Cli::parse_from(bundle::with_file_option(words));
     let is_stream = matches!(cli.command, Command::Up(_) | Command::Down(_));
     let printer = Printer::new(cli.output, is_stream);
     let result = run(cli.command, printer);

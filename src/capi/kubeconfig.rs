@@ -70,6 +70,15 @@ fn keep_current_context(config: &mut Kubeconfig) -> Option<()> {
     (!config.clusters.is_empty() && !config.auth_infos.is_empty()).then_some(())
 }
 
+/// The same, but leading to `server`, which must have a certificate for `name`.
+pub fn redirected(kubeconfig: &str, server: &str, name: &str) -> Option<String> {
+    let mut config = Kubeconfig::from_yaml(kubeconfig).ok()?;
+    keep_current_context(&mut config)?;
+    let cluster = config.clusters.first_mut()?.cluster.as_mut()?;
+    (cluster.server, cluster.tls_server_name) = (Some(server.to_owned()), Some(name.to_owned()));
+    machinery::yaml::to_string(&config).ok()
+}
+
 /// When the kubeconfig's own client certificate runs out, if it has one.
 pub fn expiry(kubeconfig: &str) -> Option<Timestamp> {
     let user = Kubeconfig::from_yaml(kubeconfig).ok()?.auth_infos.pop()?;

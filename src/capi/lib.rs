@@ -12,9 +12,11 @@ mod lease;
 pub mod mend;
 mod object;
 pub mod observe;
+pub mod openshift;
 pub mod pivot;
 pub mod providers;
 pub mod readiness;
+pub mod standalone;
 mod supervisor;
 
 use std::sync::Arc;

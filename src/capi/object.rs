@@ -24,11 +24,15 @@ pub struct ClusterRef {
 pub(crate) enum Known {
     Cluster,
     ClusterClass,
+    ClusterOperator,
     ClusterResourceSet,
+    ClusterVersion,
     ConfigMap,
+    Console,
     CustomResourceDefinition,
     DaemonSet,
     Deployment,
+    Etcd,
     Event,
     KubeadmConfig,
     KubeadmConfigTemplate,
@@ -65,6 +69,10 @@ impl Known {
             Self::MutatingWebhookConfiguration | Self::ValidatingWebhookConfiguration => {
                 ("admissionregistration.k8s.io", "v1")
             }
+            Self::ClusterOperator | Self::ClusterVersion | Self::Console => {
+                ("config.openshift.io", "v1")
+            }
+            Self::Etcd => ("operator.openshift.io", "v1"),
             Self::Lease => ("coordination.k8s.io", "v1"),
             Self::Provider => ("clusterctl.cluster.x-k8s.io", "v1alpha3"),
             Self::ConfigMap

@@ -20,6 +20,8 @@ pub enum Group {
     Management,
     Workloads,
     Nodes,
+    /// OpenShift's.
+    Operators,
     Events,
     Secrets,
 }
@@ -45,6 +47,7 @@ impl Group {
             ],
             Self::Workloads => &[Known::DaemonSet, Known::Deployment, Known::Pod],
             Self::Nodes => &[Known::Node],
+            Self::Operators => &[Known::ClusterOperator, Known::ClusterVersion],
             Self::Events => &[Known::Event],
             Self::Secrets => &[Known::Secret],
         }

@@ -20,6 +20,9 @@ use crate::{ApiClient, ClusterRef};
 #[derive(Default)]
 pub struct Infrastructure {
     pub network_name: Option<String>,
+    pub network_id: Option<String>,
+    /// The first one's.
+    pub subnet_id: Option<String>,
     pub external_network_id: Option<String>,
     /// Its host and port.
     pub api_endpoint: Option<(String, u16)>,
@@ -42,6 +45,8 @@ impl Infrastructure {
                 .iter()
                 .filter_map(|it| Some(text(it, "/cidr")?.to_owned()))
                 .collect(),
+            network_id: field("/status/network/id"),
+            subnet_id: field("/status/network/subnets/0/id"),
             network_name: field("/status/network/name"),
             external_network_id: field("/status/externalNetwork/id"),
         }

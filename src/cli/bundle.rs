@@ -151,5 +151,9 @@ async fn create(arguments: Create, printer: Printer) -> Result<(), Error> {
 fn plan_without_a_cloud(dir: PathBuf, overrides: Overrides) -> Result<Plan, Error> {
     let mut request = overrides.request(dir, None);
     request.credentials = Some(rehearse::no_cloud()?);
-    Ok(Plan::load(&request)?)
+    let plan = Plan::load(&request)?;
+    match plan.openshift {
+        Some(_) => Err(Error::NoBundleForOpenShift),
+        None => Ok(plan),
+    }
 }

@@ -24,6 +24,10 @@ pub(super) enum Error {
     Unproven(String),
     #[error("there is no terminal to ask at, so nothing was changed; pass --yes")]
     NobodyToAsk,
+    #[error(
+        "OpenShift has no bundle: mirror its release with oc-mirror, and set imageDigestSources"
+    )]
+    NoBundleForOpenShift,
     #[error("the answer was not yes, so nothing was changed")]
     Declined,
     #[error(transparent)]
@@ -47,7 +51,9 @@ impl Error {
         match self {
             Self::Workflow(error) | Self::Up(error) | Self::Down(error) => error.failure(),
             Self::Inspect(error) => error.failure(),
-            Self::Input(_) | Self::NobodyToAsk | Self::Declined => Failure::BadInput,
+            Self::Input(_) | Self::NobodyToAsk | Self::Declined | Self::NoBundleForOpenShift => {
+                Failure::BadInput
+            }
             _ => Failure::Resumable,
         }
     }

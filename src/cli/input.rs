@@ -4,7 +4,7 @@ use std::path::PathBuf;
 /// Where a cluster's description comes from.
 #[derive(clap::Args)]
 pub(super) struct Input {
-    /// The directory that holds cluster.yaml
+    /// The directory that holds cluster.yaml or install-config.yaml
     dir: PathBuf,
     #[command(flatten)]
     overrides: Overrides,

@@ -12,11 +12,12 @@ use config::{Installation, Plan, Request};
 use openstack::Credentials;
 use rehearsal::Simulator;
 use rehearsal::cloud::{self, Offer};
+use secrecy::ExposeSecret;
 use workflow::{Event, Failure, Step, UpOptions};
 
 use self::report::Kept;
 use self::stall::Stall;
-use super::{Error, Printer, signal};
+use super::{Error, Printer, signal, stand_in};
 
 /// For reading DIR with no cloud, or before there is a simulator, which must know what to offer.
 const NO_CLOUD_YET: &str = "
@@ -34,13 +35,12 @@ pub(super) async fn run(
 ) -> Result<(), Error> {
     let stop = signal::termination_or_hangup()?;
     request.credentials = Some(no_cloud()?);
-    let objects = Plan::load(&request)?.objects(&Installation::placeholder())?;
-    let objects: Vec<_> = objects.into_iter().map(|object| object.value).collect();
+    let offer = offer(&Plan::load(&request)?)?;
 
     let scratch = private_folder("capo-boot-rehearsal-")?;
     let simulator = Simulator::start(rehearsal::Options {
         cloud: cloud::Options {
-            offer: Offer::from_objects(&objects),
+            offer,
             ..cloud::Options::default()
         },
         scratch: scratch.path().join("cluster-logs"),
@@ -54,6 +54,20 @@ pub(super) async fn run(
     let result = rehearsal.run(request, options, keep, stop).await;
     simulator.shutdown().await;
     result
+}
+
+/// All that the plan names.
+fn offer(plan: &Plan) -> Result<Offer, Error> {
+    if let Some(openshift) = &plan.openshift {
+        let config = machinery::yaml::from_str(openshift.copy.expose_secret());
+        return Ok(Offer::from_install_config(
+            &config.map_err(workflow::Error::from)?,
+        ));
+    }
+    let objects = plan.objects(&Installation::placeholder())?.into_iter();
+    Ok(Offer::from_objects(&Vec::from_iter(
+        objects.map(|it| it.value),
+    )))
 }
 
 struct Rehearsal<'a> {
@@ -77,14 +91,17 @@ impl Rehearsal<'_> {
         // The simulator offers an image of any name, and can only guess a flavor's size.
         let image = plan.machine_image.take();
         options.skip_checks.push("flavor".to_owned());
+        if let Some(openshift) = &mut plan.openshift {
+            openshift.stand_in(stand_in::link_in(self.scratch).map_err(Error::Scratch)?);
+        }
         let options = UpOptions {
-            state: self.scratch.join(&plan.name),
+            state: self.scratch.join(plan.own_name()),
             egress: self.simulator.egress(),
             ..options
         };
 
         let stall = Stall::new(self.printer.sink());
-        for line in report::opening(&stood_in, image.is_some()) {
+        for line in report::opening(&stood_in, image.is_some(), plan.openshift.is_some()) {
             self.printer.sink()(Event::Done(Step::Plan, line));
         }
         let mut stop = std::pin::pin!(stop);

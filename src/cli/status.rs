@@ -47,6 +47,9 @@ fn describe(status: &Status, now: Timestamp) -> String {
     let state = match (status.stage.as_str(), status.side) {
         (Some("deleting"), _) => "is being removed; `capo-boot down` finishes that",
         (Some("creating"), _) => "has not been handed over, so its objects are in the directory",
+        (Some("handedOver"), _) if openstack::is_infra_id(&status.id) => {
+            "is installing itself; `capo-boot up` waits for that"
+        }
         (Some("retired"), Some(Side::Cluster)) => "manages itself",
         (Some("retired"), _) => "was handed over, but cannot be reached",
         _ => "is in the middle of its pivot; `capo-boot up` finishes that",

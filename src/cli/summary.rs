@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::json;
-use workflow::Summary;
+use workflow::{Installed, Summary};
 
 use super::printer::shell_word;
 use super::{Error, Printer};
@@ -16,6 +16,9 @@ pub(super) fn print(printer: Printer, summary: &Summary) -> Result<(), Error> {
 
 fn describe(summary: &Summary) -> String {
     let Summary { name, endpoint, .. } = summary;
+    if let Some(installed) = &summary.openshift {
+        return describe_openshift(summary, installed);
+    }
     if let Some(changes) = &summary.changes {
         let made = match changes.len() {
             0 => "Nothing had to change".to_owned(),
@@ -46,5 +49,24 @@ fn describe(summary: &Summary) -> String {
          kubectl --kubeconfig {kubeconfig} get nodes\n  \
          capo-boot kubeconfig --merge {dir}\n  \
          capo-boot status {dir}\n"
+    )
+}
+
+fn describe_openshift(summary: &Summary, installed: &Installed) -> String {
+    let Summary { name, endpoint, .. } = summary;
+    let mut text = format!("OpenShift {name} is installed at {endpoint}.\n");
+    if let Some(console) = &installed.console {
+        text += &format!("Its console is {console}.\n");
+    }
+    if let Some(file) = &installed.password_file {
+        text += &format!("The password of kubeadmin is in {}.\n", shell_word(file));
+    }
+    text += "\nIt needs these DNS records:\n\n";
+    for record in &installed.dns_records {
+        text += &format!("  {} A {}\n", record.name, record.address);
+    }
+    text + &format!(
+        "\n  oc --kubeconfig {} get nodes\n",
+        shell_word(&summary.kubeconfig)
     )
 }

@@ -20,7 +20,7 @@ pub(super) struct Arguments {
     /// Stop once the cluster is ready, and keep its objects in the directory
     #[arg(long)]
     no_pivot: bool,
-    /// Give up after this long, such as 20m or 1h30m [default: 45m]
+    /// Give up after this long, such as 20m or 1h30m [default: 45m; 2h15m for OpenShift]
     #[arg(long, value_parser = humantime::parse_duration, value_name = "DURATION")]
     timeout: Option<Duration>,
     /// Only show what would change

@@ -52,6 +52,24 @@ impl Cluster {
         Ok(cluster)
     }
 
+    /// One whose machines are all written out, and which has no control plane object.
+    pub(crate) fn of_machines(
+        cluster: &Document,
+        infrastructure: &Document,
+        names: Vec<String>,
+    ) -> Self {
+        Self {
+            document: cluster.clone(),
+            infrastructure: infrastructure.clone(),
+            class: None,
+            spec: Spec::written(infrastructure, "spec"),
+            machines: Vec::new(),
+            version: None,
+            has_workers: false,
+            machine_owners: names,
+        }
+    }
+
     pub(crate) fn pod_networks(&self) -> &[Tree] {
         self.document
             .tree

@@ -13,13 +13,28 @@ pub use self::place::Place;
 pub use self::pool::{Pool, Role, Volume};
 use crate::cluster::Cluster;
 use crate::document::Document;
-use crate::{Installation, Plan};
+use crate::tree::Tree;
+use crate::{Fault, Installation, Plan};
 
 /// A value, and where the user would change it.
 #[derive(Clone, Debug)]
 pub struct Wish<T = String> {
     pub value: T,
     pub place: Place,
+}
+
+impl<T> Wish<T> {
+    /// A parser that also notes where the value was written.
+    pub(crate) fn by(
+        parse: impl Fn(&Tree) -> Result<T, Fault>,
+    ) -> impl Fn(&Tree) -> Result<Self, Fault> {
+        move |tree| Ok(reader::wish(tree, parse(tree)?))
+    }
+
+    pub(crate) fn with<U>(&self, value: U) -> Wish<U> {
+        let place = self.place.clone();
+        Wish { value, place }
+    }
 }
 
 /// One of CAPO's parameters: `{id}` or `{filter}`.
@@ -38,6 +53,9 @@ pub struct Demands {
 
 impl Plan {
     pub fn demands(&self) -> Demands {
+        if let Some(openshift) = &self.openshift {
+            return openshift.demands();
+        }
         // With what capo-boot adds, such as the CNI's security group rules.
         let documents: Vec<Document> = self.installed(&Installation::placeholder()).collect();
         let installed = Cluster::find(&documents);

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use crate::directory::{Directory, Source};
 use crate::document::{self, Document};
-use crate::fields::NOT_SUPPORTED;
 use crate::settings::{Named, Settings};
 use crate::tree::Tree;
 use crate::variables::{Expanded, Variables};
@@ -224,13 +223,11 @@ impl Wishes {
 }
 
 fn cluster_file(directory: &Directory) -> Result<Source, Error> {
-    if directory.has("install-config.yaml") {
-        let message = format!("OpenShift is {NOT_SUPPORTED}");
-        return Err(Origin::file("install-config.yaml").fault(message).into());
-    }
     directory.file("cluster")?.ok_or_else(|| {
         let origin = Origin::file(&directory.path.to_string_lossy());
-        origin.fault("there is no cluster.yaml").into()
+        origin
+            .fault("there is no cluster.yaml or install-config.yaml")
+            .into()
     })
 }
 

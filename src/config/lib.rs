@@ -16,6 +16,7 @@ mod input;
 mod installation;
 pub mod machine_image;
 mod node_files;
+pub mod openshift;
 mod origin;
 mod plan;
 pub mod premises;

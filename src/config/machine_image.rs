@@ -120,7 +120,7 @@ fn check_name(name: &str, origin: &Origin) -> Result<(), Fault> {
     Err(origin.field("name").fault(rule))
 }
 
-fn url(tree: &Tree) -> Result<Url, Fault> {
+pub(crate) fn url(tree: &Tree) -> Result<Url, Fault> {
     let url = Url::parse(&scalars::text(tree)?).ok();
     url.filter(|url| matches!(url.scheme(), "http" | "https"))
         .ok_or_else(|| tree.fault("must start with https:// or http://; a path goes under `file`"))
@@ -138,7 +138,7 @@ fn sha256(tree: &Tree) -> Result<String, Fault> {
     digest.ok_or_else(|| tree.fault("must be 64 hex digits, as sha256sum prints them"))
 }
 
-fn properties(tree: &Tree) -> Result<BTreeMap<String, Value>, Fault> {
+pub(crate) fn properties(tree: &Tree) -> Result<BTreeMap<String, Value>, Fault> {
     let property = |(key, tree): (&str, &Tree)| {
         let value = match key {
             "min_disk" | "min_ram" => scalars::count(tree)?.into(),

@@ -14,6 +14,7 @@ use crate::directory::Directory;
 use crate::document::Document;
 use crate::input::Input;
 use crate::installation::Additions;
+use crate::openshift::OpenShift;
 use crate::premises::{NodeEdits, Premises};
 use crate::settings::Settings;
 use crate::tree::Tree;
@@ -86,6 +87,8 @@ pub struct Plan {
     pub notes: Vec<String>,
     pub machine_image: Option<crate::machine_image::MachineImage>,
     pub premises: Premises,
+    /// With it, the cluster has no add-ons, and its objects are named after its infrastructure ID.
+    pub openshift: Option<OpenShift>,
     pub(crate) nodes: NodeEdits,
     pub(crate) documents: Vec<Document>,
     /// Stand-ins for the Secrets that `up` generates.
@@ -100,6 +103,12 @@ impl Plan {
         let mut notes = Vec::new();
         let directory = Directory::open(&request.dir)?;
         let settings = Settings::read(&directory, request.credentials.is_some())?;
+        if OpenShift::is_in(&directory) {
+            return OpenShift::load(&directory, request, settings);
+        }
+        if let Some(unused) = &settings.openshift {
+            return Err(unused.fault("needs an install-config.yaml").into());
+        }
         let mut input = Input::read(&directory, request, &settings, &mut notes)?;
 
         let cluster = Cluster::find(&input.documents)?;
@@ -141,6 +150,7 @@ impl Plan {
             notes,
             machine_image,
             premises: settings.premises,
+            openshift: None,
             nodes,
             documents,
             to_generate,
@@ -148,6 +158,11 @@ impl Plan {
             additions,
             addons,
         })
+    }
+
+    /// What the user calls the cluster.
+    pub fn own_name(&self) -> &str {
+        self.openshift.as_ref().map_or(&self.name, OpenShift::name)
     }
 
     /// The management objects, in an order that the webhooks accept, with the Cluster last.
@@ -230,8 +245,10 @@ impl Plan {
 
     pub(crate) fn installed(&self, installation: &Installation) -> impl Iterator<Item = Document> {
         self.documents.iter().cloned().map(|mut document| {
-            self.additions.apply(&mut document, installation);
-            self.nodes.apply(&mut document, installation.is_sealed);
+            if self.openshift.is_none() {
+                self.additions.apply(&mut document, installation);
+                self.nodes.apply(&mut document, installation.is_sealed);
+            }
             document
         })
     }

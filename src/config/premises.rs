@@ -19,9 +19,11 @@ pub(crate) use self::nodes::NodeEdits;
 pub use self::pods::PodEdits;
 use crate::directory::Directory;
 use crate::fields::{self, Fields};
+use crate::identity::DEFAULT_CLOUD;
+use crate::openshift::Metadata;
 use crate::scalars::{self, list_of, text};
 use crate::tree::Tree;
-use crate::{Error, Fault};
+use crate::{Error, Fault, Request};
 
 const KEYS: [&str; 4] = ["jumpHost", "mirror", "proxy", "trustedCAs"];
 const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.0/8", "::1"];
@@ -47,6 +49,23 @@ pub struct Mirror {
 pub fn credentials(search: &Search<'_>) -> Result<Credentials, Error> {
     let route = Premises::of_directory(search.dir).unwrap_or_default().route;
     Ok(Credentials::resolve(search)?.by(route))
+}
+
+/// For a directory whose plan cannot be had. OpenShift's metadata still names its cloud.
+pub fn credentials_without_a_plan(request: &Request) -> Result<Credentials, Error> {
+    let metadata = Metadata::in_directory(&request.dir).ok().flatten();
+    let of_cloud = |cloud| {
+        credentials(&Search {
+            dir: &request.dir,
+            cloud,
+            environment: &request.environment,
+        })
+    };
+    match (&request.cloud, metadata.as_ref().and_then(Metadata::cloud)) {
+        // That name also stands for an openrc.
+        (None, Some(DEFAULT_CLOUD)) => of_cloud(Some(DEFAULT_CLOUD)).or_else(|_| of_cloud(None)),
+        (given, recorded) => of_cloud(given.as_deref().or(recorded)),
+    }
 }
 
 impl Premises {

@@ -29,6 +29,9 @@ pub(crate) struct Settings {
     pub(crate) machine_image: Option<MachineImage>,
     pub(crate) premises: Premises,
     pub(crate) timeout: Option<Duration>,
+    pub(crate) openshift: Option<Tree>,
+    /// The whole file.
+    pub(crate) written: Option<Tree>,
 }
 
 impl Settings {
@@ -36,7 +39,8 @@ impl Settings {
         let Some(source) = directory.file("capo-boot")? else {
             return Ok(Self::default());
         };
-        fields::read(&source.document()?, |fields| {
+        let written = source.document()?;
+        fields::read(&written, |fields| {
             crate::store::read(fields);
             Self {
                 premises: Premises::read(fields, &directory.path, is_away),
@@ -49,6 +53,8 @@ impl Settings {
                     fields.nested(tree, |fields| MachineImage::read(fields, &directory.path))
                 }),
                 timeout: fields.section("timeouts", |fields| fields.optional("up", timeout)),
+                openshift: fields.optional("openshift", scalars::map),
+                written: Some(written.clone()),
             }
         })
     }

@@ -19,16 +19,18 @@ pub enum Service {
     LoadBalancer,
     Volume,
     Image,
+    ObjectStore,
 }
 
 impl Service {
-    const ALL: [Self; 6] = [
+    const ALL: [Self; 7] = [
         Self::Identity,
         Self::Compute,
         Self::Network,
         Self::LoadBalancer,
         Self::Volume,
         Self::Image,
+        Self::ObjectStore,
     ];
 
     /// Its names in a catalog, best first.
@@ -40,6 +42,7 @@ impl Service {
             Self::LoadBalancer => &["load-balancer"],
             Self::Volume => &["volumev3", "block-storage", "block-store", "volume"],
             Self::Image => &["image"],
+            Self::ObjectStore => &["object-store"],
         }
     }
 
@@ -69,6 +72,7 @@ impl fmt::Display for Service {
             Self::LoadBalancer => "Octavia",
             Self::Volume => "Cinder",
             Self::Image => "Glance",
+            Self::ObjectStore => "Swift",
         })
     }
 }
@@ -102,6 +106,8 @@ pub(crate) struct Catalog {
     pub(crate) region: String,
     interface: &'static str,
     roots: BTreeMap<Service, Url>,
+    /// Of all services, also those that we never call.
+    pub(crate) types: BTreeSet<String>,
 }
 
 impl Catalog {
@@ -123,6 +129,7 @@ impl Catalog {
             region,
             interface,
             roots,
+            types: entries.iter().map(|it| it.service_type.clone()).collect(),
         };
         catalog.root(Service::Compute)?;
         catalog.root(Service::Network)?;

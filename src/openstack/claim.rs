@@ -109,7 +109,8 @@ impl Cloud {
             .flatten()
             .filter_map(Value::as_str)
             .collect();
-        tags.push(id);
+        let own = mark::tag(id);
+        tags.push(&own);
         tags.sort_unstable();
         tags.dedup();
         let bare = project.items();

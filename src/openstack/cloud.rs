@@ -129,6 +129,11 @@ impl Cloud {
         self.0.catalog.root(service).is_ok()
     }
 
+    /// Whether the catalog has a service of this type, such as `sharev2`.
+    pub fn lists(&self, service_type: &str) -> bool {
+        self.0.catalog.types.contains(service_type)
+    }
+
     pub(crate) fn request(
         &self,
         service: Service,
@@ -213,6 +218,14 @@ impl Cloud {
         transport.send_data(request, headers, body, length).await
     }
 
+    /// A token that this session does not use, and Glance's public root as that token's catalog has it.
+    pub(crate) async fn separate_token(&self) -> Result<(HeaderValue, Url), Error> {
+        let (token, details, _) =
+            authenticate(&self.0.transport, &self.0.credentials, true).await?;
+        let catalog = Catalog::new(&details.catalog, self.0.credentials.region(), "public")?;
+        Ok((token, catalog.root(Service::Image)?.clone()))
+    }
+
     /// Calls that fail together share one new token.
     async fn renew(&self, expired: &HeaderValue) -> Result<HeaderValue, Error> {
         let mut token = self.0.token.lock().await;
@@ -263,6 +276,9 @@ async fn is_rejection(error: &Error, transport: &Transport, credentials: &Creden
 fn headers(request: &Request, token: &HeaderValue) -> HeaderMap {
     let mut headers = HeaderMap::new();
     headers.insert("x-auth-token", token.clone());
+    if let Some(subject) = &request.subject_token {
+        headers.insert("x-subject-token", subject.clone());
+    }
     let (name, version) = match request.service {
         Service::Compute => (
             "x-openstack-nova-api-version",

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer};
 
-use crate::{Cloud, Error, Service};
+use crate::{Cloud, Error, Service, mark};
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct Server {
@@ -36,9 +36,10 @@ impl Cloud {
         }
     }
 
-    /// The project's servers that carry the tag.
-    pub async fn servers_tagged(&self, tag: &str) -> Result<Vec<Server>, Error> {
-        let request = self.request(Service::Compute, "servers/detail", &[("tags", tag)])?;
+    /// The project's servers that carry the installation's tag.
+    pub async fn servers_tagged(&self, id: &str) -> Result<Vec<Server>, Error> {
+        let tag = mark::tag(id);
+        let request = self.request(Service::Compute, "servers/detail", &[("tags", &tag)])?;
         self.list(request, "servers").await
     }
 }

@@ -53,6 +53,12 @@ pub enum Error {
 
     #[error("a network must be given as `id` or `filter`: {0}")]
     NetworkParam(String),
+
+    #[error("the floating IP {0} is not the project's, or leads to something else; free it first")]
+    FloatingIpTaken(String),
+
+    #[error("the API's load balancer is gone; run `capo-boot down`, and start again")]
+    NoBalancer,
 }
 
 impl Error {

@@ -6,17 +6,18 @@
 
 mod copies;
 mod error;
+mod owned;
 mod source;
 
 use std::collections::BTreeMap;
 
-use futures::future::try_join;
 use serde_json::Value;
 
 pub(crate) use self::copies::is_unfinished;
 pub use self::error::ImageError;
+pub use self::owned::Owned;
 pub use self::source::Source;
-use self::source::{Digest, Reader};
+use self::source::{Digest, Reader, Reading};
 use crate::item::Item;
 use crate::transport::Retries;
 use crate::{Cloud, ResourceKind, Route};
@@ -118,7 +119,7 @@ impl Upload<'_> {
         let is_same = match (sha256, hash(image, "sha512")) {
             (Some(sha256), _) => sha256.eq_ignore_ascii_case(&self.content.sha256),
             (None, Some(_)) => {
-                let reader = Reader::open(self, false).await?;
+                let reader = self.read(false).await?;
                 let size = image.fields["size"].as_u64();
                 reader.length().is_none_or(|length| Some(length) == size)
                     && holds(image, &reader.digest().await?)
@@ -132,13 +133,21 @@ impl Upload<'_> {
     }
 
     async fn upload(&self) -> Result<(), ImageError> {
-        let reader = Reader::open(self, true).await?;
-        let (sniffed, length) = (reader.disk_format()?, reader.length());
+        let reader = self.read(true).await?;
+        let sniffed = reader.disk_format()?;
         let format = self.content.disk_format.as_deref().unwrap_or(sniffed);
         let id = self.create_copy(format).await?;
-        let (body, pumped) = reader.into_body();
-        let (digest, ()) = try_join(pumped, self.fill_copy(&id, body, length)).await?;
+        let digest = self.cloud.fill_image(&id, reader).await?;
         self.publish(&id, &digest).await
+    }
+
+    async fn read(&self, is_upload: bool) -> Result<Reader<'_>, ImageError> {
+        let reading = Reading {
+            source: &self.content.source,
+            sha256: Some(&self.content.sha256),
+            report: self.report,
+        };
+        Reader::open(reading, &self.route, is_upload).await
     }
 }
 

@@ -157,9 +157,26 @@ impl Cloud {
         let (project, images) = (self.project(&ResourceKind::ALL), self.images_of(&target.id));
         let (mut project, images) = try_join(project, images).await?;
         project.add(images);
+        if mark::is_infra_id(&target.id) {
+            project.add(self.items(ResourceKind::ServerGroup, &[]).await?);
+            self.add_containers(&mut project).await?;
+        }
         let unlisted = self.unlisted(&project, target).await?;
         project.add(unlisted);
         Ok(Planner::new(&project, target).inventory(failures))
+    }
+
+    async fn add_containers(&self, project: &mut Project) -> Result<(), Error> {
+        if self.offers(Service::ObjectStore) {
+            match self.containers().await {
+                // Ceph's gateway answers 401 to a user without a role for it.
+                Err(error) if matches!(error.status(), Some(401 | 403)) => {
+                    project.closed.push(Service::ObjectStore);
+                }
+                containers => project.add(containers?),
+            }
+        }
+        Ok(())
     }
 
     /// Gives the ID to the cluster's parts that only the claim proves, so that a sweep needs no
@@ -167,7 +184,8 @@ impl Cloud {
     /// Likewise notes on a machine's ports which volumes only look like its disks.
     pub async fn pin(&self, inventory: &Inventory, id: &str) -> Result<(), Error> {
         let parts = inventory.bare_parts.iter();
-        let pinned = parts.map(async |item| self.set_tags(item, &[id]).await);
+        let tag = mark::tag(id);
+        let pinned = parts.map(async |item| self.set_tags(item, &[&tag]).await);
         let noted = inventory.disowning_ports.iter().map(async |(port, tags)| {
             let tags: Vec<_> = tags.iter().map(String::as_str).collect();
             self.set_tags(port, &tags).await

@@ -102,6 +102,7 @@ impl Cloud {
     ) -> Result<Vec<Item>, Error> {
         let (path, key) = kind.collection();
         let path = match kind.service() {
+            _ if kind == ResourceKind::ServerGroup => path.to_owned(),
             Service::Compute | Service::Volume => format!("{path}/detail"),
             _ => path.to_owned(),
         };

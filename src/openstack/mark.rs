@@ -12,6 +12,12 @@ const CSI_CLUSTER: &str = "cinder.csi.openstack.org/cluster";
 const CAPO_DESCRIPTION: &str = "Created by cluster-api-provider-openstack cluster ";
 const ROOT_DISK: &str = "Root volume for ";
 
+/// With an infrastructure ID, OpenShift's tag and its servers' metadata.
+pub const OPENSHIFT_KEY: &str = "openshiftClusterID";
+const OPENSHIFT_DESCRIPTION: &str = "Created by capo-boot for the OpenShift cluster ";
+/// Machine API runs CAPO's code, with this before the infrastructure ID as the cluster's name.
+const MACHINE_API: &str = "openshift-machine-api-";
+
 pub fn mint_id() -> String {
     // A version 4 UUID begins with twelve random digits.
     let random = uuid::Uuid::new_v4().simple().to_string();
@@ -24,6 +30,55 @@ pub fn is_id(text: &str) -> bool {
         let is_digit = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
         digits.len() == ID_DIGITS && digits.bytes().all(is_digit)
     })
+}
+
+/// Whether the text is a name and five random characters, which is an OpenShift installation's ID.
+pub fn is_infra_id(text: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
+    let parts = text.rsplit_once('-');
+    text.bytes().all(is_plain)
+        && parts.is_some_and(|(name, random)| (1..=21).contains(&name.len()) && random.len() == 5)
+}
+
+fn is_any_id(text: &str) -> bool {
+    is_id(text) || is_infra_id(text)
+}
+
+/// The tag of all that the installation owns.
+pub fn tag(id: &str) -> String {
+    match is_infra_id(id) {
+        true => format!("{OPENSHIFT_KEY}={id}"),
+        false => id.to_owned(),
+    }
+}
+
+/// The OpenShift installations whose tag the item has.
+pub(crate) fn infra_ids(item: &Item) -> impl Iterator<Item = &str> {
+    let tags = item.texts("tags");
+    tags.filter_map(|tag| tag.strip_prefix(OPENSHIFT_KEY)?.strip_prefix('='))
+}
+
+/// Neutron stores it in the request that creates a resource, and tags only in a later one.
+pub(crate) fn openshift_description(id: &str) -> String {
+    format!("{OPENSHIFT_DESCRIPTION}{id}")
+}
+
+/// Where OpenShift's resources have the ID, apart from the tag.
+fn written_for_openshift(item: &Item) -> Option<&str> {
+    let (name, described) = (item.name(), item.description());
+    match item.kind {
+        ResourceKind::Server | ResourceKind::Container => item.metadata(OPENSHIFT_KEY),
+        // They have nothing but a name.
+        ResourceKind::ServerGroup => {
+            let in_zone = || name.rsplit_once("-worker-").map(|(id, _)| id);
+            let plain = name.strip_suffix("-master");
+            plain.or(name.strip_suffix("-worker")).or_else(in_zone)
+        }
+        ResourceKind::Port | ResourceKind::Trunk | ResourceKind::SecurityGroup => described
+            .strip_prefix(OPENSHIFT_DESCRIPTION)
+            .or_else(|| capo_cluster(item)?.strip_prefix(MACHINE_API)),
+        _ => None,
+    }
 }
 
 /// What a floating IP of ours is for. It is written into the description, which Neutron stores
@@ -48,7 +103,7 @@ impl<'a> FloatingIpLabel<'a> {
             return None;
         };
         let (namespace, cluster) = name.split_once('/')?;
-        (item.kind == ResourceKind::FloatingIp && is_id(id)).then_some(Self {
+        (item.kind == ResourceKind::FloatingIp && is_any_id(id)).then_some(Self {
             id,
             purpose,
             namespace,
@@ -115,8 +170,12 @@ pub(crate) fn ids(item: &Item) -> BTreeSet<&str> {
         }
         _ => None,
     };
-    let marks = item.texts("tags").chain(written);
-    marks.filter(|text| is_id(text)).collect()
+    let tagged = item.texts("tags").filter(|text| is_id(text));
+    let of_openshift = infra_ids(item).chain(written_for_openshift(item));
+    tagged
+        .chain(of_openshift.filter(|text| is_infra_id(text)))
+        .chain(written.filter(|text| is_any_id(text)))
+        .collect()
 }
 
 #[cfg(test)]
@@ -137,6 +196,45 @@ mod tests {
             "x-capo-boot-0123456789ab",
         ] {
             assert!(!is_id(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn an_infra_id_counts_only_where_openshift_writes_it() {
+        use ResourceKind::{Network, Port, Server, ServerGroup};
+        use serde_json::json;
+        let of_machine_api = format!("{CAPO_DESCRIPTION}{MACHINE_API}ocp-x7k2p");
+        for (kind, fields, is_marked) in [
+            (
+                Network,
+                json!({"tags": ["openshiftClusterID=ocp-x7k2p"]}),
+                true,
+            ),
+            (
+                Network,
+                json!({"tags": ["ocp-x7k2p"], "name": "ocp-x7k2p-master"}),
+                false,
+            ),
+            (
+                Network,
+                json!({"tags": ["openshiftClusterID=ocp-x7k2p2"]}),
+                false,
+            ),
+            (
+                Server,
+                json!({"metadata": {"openshiftClusterID": "ocp-x7k2p"}}),
+                true,
+            ),
+            (Server, json!({"name": "ocp-x7k2p-worker-0-abcde"}), false),
+            (ServerGroup, json!({"name": "ocp-x7k2p-master"}), true),
+            (ServerGroup, json!({"name": "ocp-x7k2p-worker-az-1"}), true),
+            (ServerGroup, json!({"name": "my-ocp-x7k2p-worker"}), false),
+            (ServerGroup, json!({"name": "ocp-x7k2p-database"}), false),
+            (Port, json!({"description": of_machine_api}), true),
+            (Port, json!({"description": "next to ocp-x7k2p"}), false),
+        ] {
+            let item = Item { kind, fields };
+            assert_eq!(ids(&item).contains("ocp-x7k2p"), is_marked, "{item:?}");
         }
     }
 }

@@ -19,6 +19,7 @@ pub struct Resource {
 #[serde(rename_all = "camelCase")]
 pub enum ResourceKind {
     Server,
+    ServerGroup,
     LoadBalancer,
     FloatingIp,
     Trunk,
@@ -31,10 +32,11 @@ pub enum ResourceKind {
     Snapshot,
     Backup,
     Image,
+    Container,
 }
 
 impl ResourceKind {
-    /// Images outlive their installation, and are listed apart.
+    /// Few installations have images, server groups or containers, which are listed apart.
     pub(crate) const ALL: [Self; 12] = [
         Self::Server,
         Self::LoadBalancer,
@@ -63,10 +65,11 @@ impl ResourceKind {
 
     pub(crate) fn service(self) -> Service {
         match self {
-            Self::Server => Service::Compute,
+            Self::Server | Self::ServerGroup => Service::Compute,
             Self::LoadBalancer => Service::LoadBalancer,
             Self::Volume | Self::Snapshot | Self::Backup => Service::Volume,
             Self::Image => Service::Image,
+            Self::Container => Service::ObjectStore,
             _ => Service::Network,
         }
     }
@@ -75,6 +78,7 @@ impl ResourceKind {
     pub(crate) fn collection(self) -> (&'static str, &'static str) {
         match self {
             Self::Server => ("servers", "server"),
+            Self::ServerGroup => ("os-server-groups", "server_group"),
             Self::LoadBalancer => ("lbaas/loadbalancers", "loadbalancer"),
             Self::FloatingIp => ("floatingips", "floatingip"),
             Self::Trunk => ("trunks", "trunk"),
@@ -87,6 +91,7 @@ impl ResourceKind {
             Self::Snapshot => ("snapshots", "snapshot"),
             Self::Backup => ("backups", "backup"),
             Self::Image => ("images", "image"),
+            Self::Container => ("", "container"),
         }
     }
 }
@@ -95,6 +100,7 @@ impl fmt::Display for ResourceKind {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(match self {
             Self::Server => "server",
+            Self::ServerGroup => "server group",
             Self::LoadBalancer => "load balancer",
             Self::FloatingIp => "floating IP",
             Self::Trunk => "trunk",
@@ -107,6 +113,7 @@ impl fmt::Display for ResourceKind {
             Self::Snapshot => "snapshot",
             Self::Backup => "backup",
             Self::Image => "image",
+            Self::Container => "container",
         })
     }
 }

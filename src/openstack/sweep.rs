@@ -193,7 +193,8 @@ impl Sweep<'_> {
         self.kept
             .retain(|resource, _| !self.deleted.contains_key(resource));
         let mut unproven = last.closed.clone();
-        unproven.retain(|service| !target.may_be_closed.contains(service));
+        // The image registry does without a Swift that is closed to it.
+        unproven.retain(|it| *it != Service::ObjectStore && !target.may_be_closed.contains(it));
         Swept {
             closed: last.closed,
             unproven,

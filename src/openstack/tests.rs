@@ -2,6 +2,7 @@ mod claim;
 mod faults;
 mod mock;
 mod sweep;
+mod swift;
 
 use std::sync::Arc;
 

@@ -9,7 +9,7 @@ use std::{io, iter};
 
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
-use reqwest::header::{ACCEPT, DATE, HeaderMap, HeaderName, RETRY_AFTER};
+use reqwest::header::{ACCEPT, DATE, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER};
 use reqwest::{Certificate, Client, Method, RequestBuilder, redirect};
 use rustls::CertificateError;
 use serde::de::DeserializeOwned;
@@ -34,6 +34,8 @@ pub(crate) struct Request {
     pub(crate) body: Option<Value>,
     /// Of Nova's or Cinder's API, where the request needs a later one than our usual.
     pub(crate) microversion: Option<&'static str>,
+    /// The token that a request to Keystone is about.
+    pub(crate) subject_token: Option<HeaderValue>,
     /// Whether sending it twice does no harm.
     pub(crate) is_repeatable: bool,
     /// Whether to wait for a host that takes no connection. One never reached may be mistyped.
@@ -43,7 +45,7 @@ pub(crate) struct Request {
 pub(crate) struct Reply {
     pub(crate) headers: HeaderMap,
     body: Vec<u8>,
-    status: u16,
+    pub(crate) status: u16,
 }
 
 pub(crate) struct Transport {
@@ -61,6 +63,7 @@ impl Request {
             method: Method::GET,
             body: None,
             microversion: None,
+            subject_token: None,
             is_repeatable: true,
             awaits_host: true,
         }

@@ -10,6 +10,7 @@ mod dispatch;
 mod fields;
 mod glance;
 mod hosts;
+mod inside;
 mod keystone;
 mod kind;
 mod listener;
@@ -41,6 +42,7 @@ use tokio_util::task::TaskTracker;
 
 pub use self::calls::{Call, Fault};
 pub use self::hosts::{Console, Hosts, IdleHosts, Instance, Route};
+pub(crate) use self::inside::Inside;
 pub use self::kind::Kind;
 pub use self::offer::{DEFAULT_FLAVOR, FlavorSize, Offer};
 pub use self::options::{CallFaults, Faults, Options, Pace, Quotas};
@@ -140,6 +142,19 @@ impl Cloud {
     /// Follows an address through floating IPs, load balancers and ports.
     pub fn route(&self, address: SocketAddr) -> Route {
         route::follow(&self.shared.lock(), address)
+    }
+
+    /// The fields of each resource of a kind, those on offer too.
+    pub fn resources(&self, kind: Kind) -> Vec<serde_json::Value> {
+        self.inside().all(kind)
+    }
+
+    pub fn accepts_token(&self, token: &str) -> bool {
+        self.shared.lock().accounts.is_valid(token)
+    }
+
+    pub(crate) fn inside(&self) -> Inside {
+        Inside(Arc::downgrade(&self.shared))
     }
 
     pub fn calls(&self) -> Vec<Call> {

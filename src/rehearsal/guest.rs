@@ -26,18 +26,17 @@ use store::Store;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use api::secret_text;
-pub(crate) use authority::Authorities;
+pub(crate) use api::{Api, Refusal, secret_text};
+pub(crate) use authority::{Authorities, Authority};
 pub(crate) use front::ApiServer;
+pub(crate) use providers::Providers;
 
 use crate::json::{text, texts};
 use crate::lock::lock;
 use crate::nodes::Surroundings;
 use crate::nodes::host::Host;
 use crate::nodes::kubeadm::{Registration, with_port};
-use api::Api;
 use etcd::Etcd;
-use providers::Providers;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {

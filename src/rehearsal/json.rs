@@ -15,7 +15,7 @@ pub(crate) fn items<'a>(object: &'a Value, pointer: &str) -> &'a [Value] {
 pub(crate) fn texts<'a>(
     object: &'a Value,
     pointer: &str,
-) -> impl Iterator<Item = &'a str> + use<'a> {
+) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
     items(object, pointer).iter().filter_map(Value::as_str)
 }
 

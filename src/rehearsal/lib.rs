@@ -10,6 +10,7 @@ mod json;
 mod lock;
 mod names;
 mod nodes;
+pub mod openshift;
 mod proxy;
 mod simulator;
 

@@ -20,6 +20,7 @@ use tokio_util::task::TaskTracker;
 use crate::cloud::{Hosts, Instance};
 use crate::guest::{ApiServer, Guest};
 use crate::lock::lock;
+use crate::openshift;
 use host::Host;
 
 /// What all simulated clusters share.
@@ -40,6 +41,7 @@ pub(crate) struct Nodes {
     /// By server ID.
     hosts: Arc<Mutex<BTreeMap<String, Arc<Host>>>>,
     guests: Arc<Mutex<Vec<Arc<Guest>>>>,
+    pub openshift: Arc<openshift::Clusters>,
 }
 
 impl Nodes {
@@ -55,6 +57,7 @@ impl Nodes {
             runtime: Handle::current(),
             hosts: Arc::default(),
             guests: Arc::default(),
+            openshift: Arc::default(),
         }
     }
 
@@ -67,6 +70,14 @@ impl Nodes {
             stopping.clone().run_until_cancelled_owned(task),
             &self.runtime,
         );
+    }
+
+    pub(crate) fn run_until_the_end(&self, server: apiserver::Server) {
+        let stopping = self.surroundings.stopping.clone();
+        self.surroundings.tasks.spawn(async move {
+            stopping.cancelled().await;
+            server.shutdown().await;
+        });
     }
 
     /// The clusters with this `controlPlaneEndpoint`. Private networks may share an address.

@@ -12,6 +12,7 @@ use http::{Method, Request, StatusCode};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
+use hyper::upgrade::Upgraded;
 use hyper_util::rt::TokioIo;
 use tokio::net::{TcpListener, TcpStream};
 
@@ -75,6 +76,9 @@ impl Tunnels {
             return (StatusCode::METHOD_NOT_ALLOWED, why).into_response();
         };
         let route = target.as_str().parse().map_or(Route::Unknown, &self.route);
+        if let Some(server) = self.nodes.openshift.api_server(target.as_str(), &route) {
+            return self.connect(request, move |tunnel| server.serve(tunnel));
+        }
         let found = match route {
             Route::Servers(servers) => self.nodes.api_server_among(&servers),
             Route::Unknown => {
@@ -89,9 +93,17 @@ impl Tunnels {
         let Some(api_server) = found else {
             return (StatusCode::BAD_GATEWAY, "no API server runs there\n").into_response();
         };
+        self.connect(request, move |tunnel| api_server.serve(tunnel))
+    }
+
+    fn connect<Served: Future<Output = ()> + Send>(
+        &self,
+        request: Request<Incoming>,
+        serve: impl FnOnce(TokioIo<Upgraded>) -> Served + Send + 'static,
+    ) -> Response {
         self.nodes.spawn(async move {
             if let Ok(tunnel) = hyper::upgrade::on(request).await {
-                api_server.serve(TokioIo::new(tunnel)).await;
+                serve(TokioIo::new(tunnel)).await;
             }
         });
         StatusCode::OK.into_response()

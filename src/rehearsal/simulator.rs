@@ -55,6 +55,7 @@ impl Simulator {
         let nodes = Nodes::new(options.scratch, egress.clone());
         let endpoint = options.cloud.offer.endpoint_address();
         let cloud = Cloud::start(options.cloud, Arc::new(nodes.clone())).await?;
+        nodes.openshift.settle_on(cloud.inside());
         nodes.spawn(names::serve(name_server, endpoint));
         let router = cloud.clone();
         proxy.serve(nodes.clone(), move |address| router.route(address));
@@ -107,6 +108,11 @@ impl Simulator {
     pub fn node_file(&self, prefix: &str, path: &str) -> Option<String> {
         let data = UserData::read(&self.nodes.host(prefix)?.instance).ok()?;
         data.file(path).map(str::to_owned)
+    }
+
+    /// Has a web server of the site's answer simulated nodes with this text at this URL.
+    pub fn publish(&self, url: &str, text: &str) {
+        self.nodes.openshift.publish(url, text);
     }
 
     /// Whether controllers are running inside a simulated cluster.

@@ -24,6 +24,9 @@ pub(crate) enum Auth {
     Kubeconfig,
     LocalKubeconfig,
     Recovery,
+    /// These two are OpenShift's.
+    Metadata,
+    Password,
 }
 
 /// DIR, held by this process alone. Children do not inherit the lock.
@@ -111,11 +114,22 @@ impl Directory {
         unless_absent(fs::remove_dir_all(self.pki())).map_err(cannot("remove", &self.pki()))
     }
 
+    /// Where OpenShift's installer works. What a killed run has left there holds secrets.
+    pub(crate) fn scratch(&self) -> PathBuf {
+        self.root.join(STATE).join("scratch")
+    }
+
+    pub(crate) fn remove_scratch(&self) -> Result<(), Error> {
+        unless_absent(fs::remove_dir_all(self.scratch())).map_err(cannot("remove", &self.scratch()))
+    }
+
     pub(crate) fn path(&self, file: Auth) -> PathBuf {
         self.root.join(AUTH).join(match file {
             Auth::Kubeconfig => "kubeconfig",
             Auth::LocalKubeconfig => "local-kubeconfig",
             Auth::Recovery => "recovery.yaml",
+            Auth::Metadata => "metadata.json",
+            Auth::Password => "kubeadmin-password",
         })
     }
 
@@ -129,10 +143,13 @@ impl Directory {
 
     /// Removes our files from `auth/` and from the store, and the folder unless the user keeps
     /// others there. The directory is then free to use another store.
-    pub(crate) async fn remove_auth(&self, store: &Store) -> Result<(), Error> {
+    pub(crate) async fn remove_auth(&self, store: &Store, has_users: bool) -> Result<(), Error> {
         shared_auth::remove(store).await?;
         self.home.forget()?;
-        for file in [Auth::Kubeconfig, Auth::LocalKubeconfig, Auth::Recovery] {
+        let users = [Auth::Kubeconfig, Auth::Password]
+            .into_iter()
+            .filter(|_| !has_users);
+        for file in users.chain([Auth::LocalKubeconfig, Auth::Recovery, Auth::Metadata]) {
             self.remove(file)?;
         }
         let folder = self.root.join(AUTH);

@@ -12,10 +12,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use config::Request;
+use config::openshift::Metadata;
 use openstack::{Cloud, Credentials, Inventory, ResourceKind, Search, Service, Swept, Target};
 
 use self::contact::Contact;
 use self::state::State;
+use crate::openshift::Release;
 use crate::progress::Progress;
 use crate::{Error, Sink, Step};
 
@@ -48,9 +50,20 @@ impl Teardown {
         sink: Sink,
     ) -> Result<Option<Self>, Error> {
         let progress = Progress::new(sink);
-        let Some(state) =
-            State::open(&request.dir, options.kubeconfig.as_deref(), &progress).await?
-        else {
+        let state = State::open(&request.dir, options.kubeconfig.as_deref(), &progress).await?;
+        if state.as_ref().and_then(State::record).is_none()
+            && let Some(metadata) = Metadata::in_directory(&request.dir)?
+            && state
+                .as_ref()
+                .is_none_or(|former| former.id() != metadata.infra_id)
+        {
+            let credentials = config::premises::credentials_without_a_plan(request)?;
+            let cloud = log_in(&credentials, &progress).await?;
+            return Self::without_a_record(cloud, &metadata.infra_id, options, progress)
+                .await
+                .map(Some);
+        }
+        let Some(state) = state else {
             return Ok(None);
         };
         let cloud = state.connect(request, &progress).await?;
@@ -85,22 +98,36 @@ impl Teardown {
         options: &DownOptions,
         sink: Sink,
     ) -> Result<Self, Error> {
-        if !openstack::is_id(id) {
+        if !openstack::is_id(id) && !openstack::is_infra_id(id) {
             return Err(Error::NoId(id.to_owned()));
         }
         let progress = Progress::new(sink);
         let credentials = config::premises::credentials(search)?;
         let cloud = log_in(&credentials, &progress).await?;
+        // Any cluster's name may have that shape.
+        if openstack::is_infra_id(id) && !cloud.has_openshift(id).await? {
+            return Err(Error::NoId(id.to_owned()));
+        }
+        Self::without_a_record(cloud, id, options, progress).await
+    }
+
+    async fn without_a_record(
+        cloud: Cloud,
+        id: &str,
+        options: &DownOptions,
+        progress: Progress,
+    ) -> Result<Self, Error> {
+        let is_openshift = openstack::is_infra_id(id);
         let target = Target {
             id: id.to_owned(),
-            claim: None,
+            claim: is_openshift.then(|| crate::openshift::claim_by_name(id)),
             disowned: BTreeSet::new(),
             // There is no record to say what the cluster could use, nor one to keep.
             may_be_closed: vec![Service::LoadBalancer, Service::Volume],
             delete_volumes: options.delete_volumes,
         };
         let inventory = survey(&cloud, &target, &progress).await?;
-        if !options.orphan_clusters && contact::has_servers(&inventory) {
+        if !options.orphan_clusters && !is_openshift && contact::has_servers(&inventory) {
             dependants::warn(&progress, "there is no kubeconfig without the directory");
         }
         Ok(Self {
@@ -156,6 +183,10 @@ impl Teardown {
         let swept = cloud.sweep(&self.target, self.inventory, self.timeout, &report);
         let swept = while_held(self.state.as_ref(), swept).await?;
         if let Some(state) = self.state.filter(|_| swept.is_complete()) {
+            if Release::is_in(&state.store).await? {
+                let release = Release::load(&state.store).await?;
+                release.revoke_tokens(cloud, progress).await?;
+            }
             state.forget(&swept.kept).await?;
         }
         Ok(swept)
@@ -194,6 +225,9 @@ async fn survey(cloud: &Cloud, target: &Target, progress: &Progress) -> Result<I
         progress.warn(format!(
             "{service} does not let these credentials in, so anything there is not seen"
         ));
+    }
+    if openstack::is_infra_id(&target.id) {
+        crate::openshift::warn_of_unswept(cloud, &target.id, progress);
     }
     Ok(inventory)
 }

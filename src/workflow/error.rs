@@ -14,6 +14,8 @@ pub enum Error {
     #[error(transparent)]
     Image(#[from] crate::machine_image::Failed),
     #[error(transparent)]
+    OpenShift(#[from] crate::openshift::Error),
+    #[error(transparent)]
     Supply(#[from] crate::supply::SupplyError),
     #[error(transparent)]
     Delivery(#[from] capi::delivery::DeliveryError),
@@ -189,6 +191,7 @@ impl Error {
             | Self::NewerRecord(_) => Failure::BadInput,
             Self::Cloud(error) if error.is_bad_input() => Failure::BadInput,
             Self::Image(error) if error.is_bad_input() => Failure::BadInput,
+            Self::OpenShift(error) if error.is_bad_input() => Failure::BadInput,
             Self::Supply(error) if error.is_bad_input() => Failure::BadInput,
             Self::Store(error) if error.is_refusal() => Failure::BadInput,
             Self::Interrupted => Failure::Interrupted,

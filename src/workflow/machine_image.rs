@@ -54,7 +54,7 @@ pub(crate) async fn provide(
     Ok(())
 }
 
-fn describe(name: &str, transfer: Transfer) -> String {
+pub(crate) fn describe(name: &str, transfer: Transfer) -> String {
     let work = match transfer.is_upload {
         true => "upload",
         false => "comparison",

@@ -16,6 +16,9 @@ pub enum Step {
     Start,
     Bundle,
     Create,
+    /// These two are OpenShift's.
+    Bootstrap,
+    Install,
     Equip,
     Providers,
     Pivot,

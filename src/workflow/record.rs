@@ -38,6 +38,23 @@ pub(crate) struct Record {
     /// Whether the nodes get images only from bundles.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_sealed: bool,
+    /// With it, `id` is the infrastructure ID.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) openshift: Option<OpenShift>,
+}
+
+/// Such an installation goes from `Creating` to `HandedOver`, once the bootstrap machine is gone,
+/// and to `Retired`, once it is complete.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct OpenShift {
+    /// Of the files that it was made from.
+    pub(crate) digest: String,
+    /// Whether the files of `auth/` are the user's.
+    pub(crate) has_users_auth: bool,
+    /// The bootstrap machine has done its work, and must never be made again.
+    pub(crate) is_bootstrapped: bool,
+    pub(crate) console: Option<String>,
 }
 
 /// Where the installation lives. A run that would act anywhere else is refused.
@@ -101,6 +118,19 @@ impl Record {
             closed_services: Vec::new(),
             disowned_volumes: BTreeSet::new(),
             is_sealed: false,
+            openshift: None,
+        }
+    }
+
+    /// The Cluster object.
+    pub(crate) fn cluster(&self) -> capi::ClusterRef {
+        let name = self
+            .openshift
+            .as_ref()
+            .map_or(&self.binding.name, |_| &self.id);
+        capi::ClusterRef {
+            namespace: self.binding.namespace.clone(),
+            name: name.clone(),
         }
     }
 
@@ -109,7 +139,7 @@ impl Record {
         openstack::Claim {
             names: openstack::Names {
                 namespace: self.binding.namespace.clone(),
-                cluster: self.binding.name.clone(),
+                cluster: self.cluster().name,
                 server_prefixes: self.claim.server_prefixes.clone(),
             },
             proven_at: self.claim.proven_at,
@@ -197,7 +227,7 @@ impl Binding {
             keystone_url: identity.keystone_url.clone(),
             project_id: identity.project_id.clone(),
             region: identity.region.clone(),
-            name: plan.name.clone(),
+            name: plan.own_name().to_owned(),
             namespace: plan.namespace.clone(),
         }
     }

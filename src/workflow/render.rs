@@ -10,11 +10,18 @@ use crate::{Error, Sink};
 /// The management objects that DIR describes. Creates nothing, and uses no network but for the
 /// ID of an installation that is kept in etcd.
 pub async fn render(request: &Request, sink: Sink) -> Result<Vec<Value>, Error> {
-    let plan = Plan::load(request)?;
+    let mut plan = Plan::load(request)?;
     plan.validate(&providers::crds()?)?;
     let mut installation = Installation::placeholder();
     match Record::peek(&request.dir).await {
         Ok(Some(record)) => {
+            if let Some(openshift) = plan
+                .openshift
+                .as_ref()
+                .filter(|_| record.openshift.is_some())
+            {
+                plan = openshift.installed_as(&plan, &record.id, openshift.assets.clone())?;
+            }
             (installation.id, installation.is_sealed) = (record.id, record.is_sealed)
         }
         Ok(None) => {}

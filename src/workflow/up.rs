@@ -7,6 +7,7 @@ mod deliver;
 mod equip;
 mod hand_over;
 mod mend;
+mod openshift;
 mod operate;
 mod outset;
 mod preview;
@@ -22,6 +23,7 @@ use openstack::Cloud;
 use serde::Serialize;
 use store::Store;
 
+pub use self::openshift::Installed;
 use self::operate::{Extent, Operation};
 use self::outset::Outset;
 pub use self::preview::preview;
@@ -34,6 +36,8 @@ use crate::supply::Supply;
 use crate::{Error, Failure, Sink, access, check};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(45 * 60);
+/// The sum of what the installer allows its stages.
+const OPENSHIFT_TIMEOUT: Duration = Duration::from_secs(135 * 60);
 
 pub struct UpOptions {
     /// Where the state and `auth/` are kept: DIR, as a rule.
@@ -67,6 +71,8 @@ pub struct Summary {
     /// What this run changed in a cluster that was running before. Absent for a new one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changes: Option<Vec<Change>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub openshift: Option<Installed>,
 }
 
 /// Brings the planned cluster into being, from whatever state it is in.
@@ -131,7 +137,12 @@ impl<'a> Run<'a> {
         interrupt: impl Future<Output = ()>,
     ) -> Result<T, Error> {
         let timeout = self.options.timeout.or(self.plan.timeout);
-        let timeout = timeout.unwrap_or(DEFAULT_TIMEOUT);
+        let default = self
+            .plan
+            .openshift
+            .as_ref()
+            .map_or(DEFAULT_TIMEOUT, |_| OPENSHIFT_TIMEOUT);
+        let timeout = timeout.unwrap_or(default);
         tokio::select! {
             result = Box::pin(work) => result,
             () = tokio::time::sleep(timeout) => Err(Error::Timeout(timeout, self.progress.open_waits())),
@@ -149,6 +160,9 @@ impl<'a> Run<'a> {
             access,
         } = self.outset().await?;
         self.directory.adopt(&self.store).await?;
+        if let Some(openshift) = &self.plan.openshift {
+            return Box::pin(self.install_openshift(openshift, &cloud, record, slot)).await;
+        }
         let found_at = record.as_ref().map(|record| record.stage);
         if self.options.repair && found_at < Some(Stage::Unpaused) {
             return Err(Refused::NotHandedOver("--repair").into());
@@ -195,6 +209,7 @@ impl<'a> Run<'a> {
             pivoted: record.stage == Stage::Retired,
             servers: record.servers,
             changes,
+            openshift: None,
         }
     }
 

@@ -3,6 +3,7 @@
 mod console;
 mod examiner;
 mod finding;
+mod ignition;
 mod pods;
 mod redactor;
 mod stall;
@@ -24,7 +25,7 @@ pub(crate) use self::examiner::Examiner;
 use self::finding::{Finding, Outlook};
 pub(crate) use self::redactor::{Redactor, Scrubber};
 pub use self::stall::{Stall, StallKind};
-pub(crate) use self::way::minding_the_way;
+pub(crate) use self::way::{minding_the_time, minding_the_way};
 use crate::progress::Progress;
 use crate::{Error, Event, MachineStage, Machines, Step};
 
@@ -54,7 +55,10 @@ pub(crate) async fn follow(subject: &Subject<'_>, progress: &Progress) -> Error 
         let before = pictures.send_replace(Some(picture));
         if before.as_ref().map(stages).as_ref() != Some(&machines) {
             last_move.set(Instant::now());
-            progress.tell(Event::Machines(machines));
+            // Cluster API never learns of OpenShift's nodes.
+            if subject.plan.openshift.is_none() {
+                progress.tell(Event::Machines(machines));
+            }
         }
     };
     let examine = async {
@@ -143,14 +147,23 @@ impl<'a> Watch<'a> {
 
     /// A machine that failed in an earlier run gets one more try, since the user may have removed
     /// the cause.
-    async fn replace_inherited(&self, finding: &Finding, picture: &Picture) -> Result<bool, Error> {
+    async fn replace_inherited(
+        &mut self,
+        finding: &Finding,
+        picture: &Picture,
+    ) -> Result<bool, Error> {
+        // Ignition tries for ever, with the proxy and CAs that it was booted with.
+        let openshift = self.subject.plan.openshift.as_ref();
+        let is_of_shim = openshift.is_some_and(|it| finding.machine == Some(it.bootstrap_name()));
         let failed = picture.machines.iter().find(|machine| {
-            finding.outlook == Outlook::Final
+            (finding.outlook == Outlook::Final || is_of_shim)
                 && finding.machine.as_ref() == Some(&machine.name)
                 && self.inherited.contains(&machine.name)
                 && machine.is_replaceable
         });
         if let Some(machine) = failed {
+            // Its successor may have the same name.
+            self.inherited.remove(&machine.name);
             let (api, cluster) = (self.subject.management, self.subject.cluster);
             mend::replace_machine(api, cluster, &machine.name).await?;
             let done = format!("replacing {}, whose boot had failed", machine.name);

@@ -2,6 +2,7 @@
 //! `scripts/campaign` runs it in full.
 
 mod instant;
+mod openshift;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -127,9 +128,8 @@ async fn two_managers(site: &Site, dir: &Dir, pid: u32) {
     }
 }
 
-async fn installation(schedule: Schedule, seed: u64) -> (Tally, Shape) {
-    let (site, dir) = fresh().await;
-    // Holds each reply back, so that a kill lands between a write and its answer.
+/// So that a kill lands between a write and its answer.
+fn hold_replies(site: &Site) {
     let held = CallFaults {
         slow: 1.0,
         delay: Duration::from_millis(20),
@@ -140,6 +140,11 @@ async fn installation(schedule: Schedule, seed: u64) -> (Tally, Shape) {
         others: held,
         ..Faults::default()
     });
+}
+
+async fn installation(schedule: Schedule, seed: u64) -> (Tally, Shape) {
+    let (site, dir) = fresh().await;
+    hold_replies(&site);
     let up = kill_repeatedly(&site, &dir, &["up"], schedule.instants(seed)).await;
     let shape = site.shape();
     let down = kill_repeatedly(&site, &dir, &["down", "--yes"], Instant::each_write()).await;
@@ -153,7 +158,10 @@ async fn installation(schedule: Schedule, seed: u64) -> (Tally, Shape) {
 
 /// Kills `up` once, and has `down` remove whatever there is by then.
 async fn abandon_at(instant: Instant) -> Tally {
-    let (site, dir) = fresh().await;
+    abandon(fresh().await, instant).await
+}
+
+async fn abandon((site, dir): (Site, Dir), instant: Instant) -> Tally {
     let calls = site.cloud().subscribe();
     let mut running = site.start(&dir, &["up"]);
     let reached = instant.reach(&site, &dir, &mut running, calls).await;

@@ -19,6 +19,7 @@ mod hand_over;
 mod input;
 mod inspect;
 mod mend;
+mod openshift;
 mod pivot;
 mod rehearse;
 mod restricted;

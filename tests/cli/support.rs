@@ -1,5 +1,6 @@
 mod api;
 mod link;
+pub(crate) mod openshift;
 mod process;
 mod registry;
 mod served;

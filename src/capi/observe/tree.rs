@@ -73,6 +73,9 @@ fn grow(snapshot: &Snapshot) -> Option<Branch> {
         let own = machines(&is_control_plane);
         children.push(Branch::of(Known::KubeadmControlPlane, found, own));
     }
+    if cluster.data["spec"]["controlPlaneRef"].is_null() {
+        children.extend(machines(&|it| !it.labels().contains_key(DEPLOYMENT_LABEL)));
+    }
     for group in snapshot.all(Known::MachineDeployment) {
         let own = machines(&|it| it.labels().get(DEPLOYMENT_LABEL) == group.metadata.name.as_ref());
         children.push(Branch::of(Known::MachineDeployment, group, own));
@@ -81,7 +84,7 @@ fn grow(snapshot: &Snapshot) -> Option<Branch> {
 }
 
 impl Branch {
-    fn of(kind: Known, object: &DynamicObject, children: Vec<Self>) -> Self {
+    pub(crate) fn of(kind: Known, object: &DynamicObject, children: Vec<Self>) -> Self {
         let conditions = items(&object.data, "/status/conditions").iter();
         let desired = object.data["spec"]["replicas"].as_u64();
         Self {

@@ -18,12 +18,16 @@ images, flavors and networks or the quota for them, whether the image boots, or
 whether the add-ons run. `capo-boot check DIR` asks your cloud.
 ";
 
-pub(super) fn opening(stood_in: &StandIns, has_machine_image: bool) -> Vec<String> {
-    let mut lines = vec![
-        "This is a rehearsal: the controllers and the pivot are real; the cloud and the nodes are \
-         simulated"
-            .to_owned(),
-    ];
+pub(super) fn opening(
+    stood_in: &StandIns,
+    has_machine_image: bool,
+    is_openshift: bool,
+) -> Vec<String> {
+    let what_is_real = match is_openshift {
+        true => "the controllers are real; the cloud, the installer and OpenShift are simulated",
+        false => "the controllers and the pivot are real; the cloud and the nodes are simulated",
+    };
+    let mut lines = vec![format!("This is a rehearsal: {what_is_real}")];
     if !stood_in.charts.is_empty() {
         let charts = stood_in.charts.join(", ");
         lines.push(format!("Charts that are stood in for: {charts}"));

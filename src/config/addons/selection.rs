@@ -31,6 +31,7 @@ pub(crate) struct Needs {
     pub(crate) skips_kube_proxy: bool,
 }
 
+#[derive(Default)]
 pub(crate) struct Selection {
     chosen: Vec<Chosen>,
     cloud_config: CloudConfig,

@@ -24,7 +24,6 @@ pub struct Infrastructure {
     pub new_floating_ips: u64,
     pub balancer: Option<Balancer>,
     pub security_groups: u64,
-    /// Without the two that each IPv4 subnet adds.
     pub security_group_rules: u64,
 }
 
@@ -163,7 +162,8 @@ fn balancer(source: &Source, cluster: Reader) -> Option<Balancer> {
 fn security_groups(spec: &Tree, balancer: Option<&Balancer>, has_bastion: bool) -> (u64, u64) {
     const EGRESS: u64 = 2;
     const API: u64 = 1;
-    const NODE_PORTS: u64 = 4;
+    /// For TCP and UDP: from each group, and from the machines' subnet.
+    const NODE_PORTS: u64 = 6;
     const ALL_TRAFFIC: u64 = 4;
     const ETCD_AND_KUBELET: u64 = 5;
     const SSH: u64 = 3;

@@ -22,6 +22,12 @@ impl Place {
         Self::from(&Origin::file(name))
     }
 
+    pub(crate) fn origin(&self) -> Origin {
+        let origin = Origin::file(&self.file).at_line(self.line);
+        let keys = self.key.iter().flat_map(|key| key.split('.'));
+        keys.fold(origin, |origin, key| origin.field(key))
+    }
+
     /// A map with one entry, such as `{filter: {name: x}}`, may have been made around the one
     /// value that the user wrote.
     pub(super) fn of(mut tree: &Tree) -> Self {

@@ -422,7 +422,7 @@ fn what_comes_later_is_refused() {
     let with = |name, text| Case::new(VALUES).file(name, text);
     with("capo-boot.yaml", "proxy: {}").fails_with("capo-boot.yaml:1: proxy: needs http or https");
     with("capo-boot.yaml", "timeouts: {up: 45}").fails_with("timeouts.up: must be a duration");
-    with("install-config.yaml", "").fails_with("install-config.yaml: OpenShift is not supported");
+    with("install-config.yaml", "").fails_with("cluster.yaml: a directory describes one cluster");
     with("capo-boot.yml", "").fails_with("must be named capo-boot.yaml");
 }
 

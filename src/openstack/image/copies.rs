@@ -1,9 +1,12 @@
 //! Unfinished uploads: making, proving, deleting and publishing them.
 
-use reqwest::{Body, Method};
+use std::collections::BTreeMap;
+
+use futures::future::try_join;
+use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::source::Digest;
+use super::source::{Digest, Reader};
 use super::{ImageError, Upload, holds};
 use crate::item::Item;
 use crate::{Cloud, Error, ResourceKind, Service, mark};
@@ -26,13 +29,43 @@ impl Cloud {
         if !self.offers(Service::Image) {
             return Ok(Vec::new());
         }
-        let mut images = match self.items(ResourceKind::Image, &[("tag", id)]).await {
+        let tag = mark::tag(id);
+        let mut images = match self.items(ResourceKind::Image, &[("tag", &tag)]).await {
             // Credentials that cannot list images have uploaded none.
             Err(Error::Status { status: 403, .. }) => Vec::new(),
             images => images?,
         };
         images.retain(|image| self.owns_image(image));
         Ok(images)
+    }
+
+    /// Returns its ID.
+    pub(super) async fn create_image(
+        &self,
+        fields: &Value,
+        properties: &BTreeMap<String, Value>,
+    ) -> Result<String, Error> {
+        let mut image = Value::from_iter(properties.clone());
+        let fixed = json!({"container_format": "bare", "visibility": "private"});
+        machinery::patch::merge(&mut image, &fixed);
+        machinery::patch::merge(&mut image, fields);
+        let request = self.request(Service::Image, "images", &[])?;
+        let mut request = request.with(Method::POST, Some(image));
+        request.is_repeatable = false;
+        self.fetch(&request, "id").await
+    }
+
+    /// The image becomes active only if the digest is right.
+    pub(super) async fn fill_image(
+        &self,
+        id: &str,
+        reader: Reader<'_>,
+    ) -> Result<Digest, ImageError> {
+        let request = self.request(Service::Image, &format!("images/{id}/file"), &[])?;
+        let (request, length) = (request.with(Method::PUT, None), reader.length());
+        let (body, pumped) = reader.into_body();
+        let sent = async { Ok(self.send_data(&request, body, length).await?) };
+        Ok(try_join(pumped, sent).await?.0)
     }
 
     fn owns_image(&self, image: &Item) -> bool {
@@ -55,28 +88,12 @@ impl Upload<'_> {
 
     /// Returns its ID.
     pub(super) async fn create_copy(&self, disk_format: &str) -> Result<String, ImageError> {
-        let mut image = Value::from_iter(self.content.properties.clone());
         let own = json!({
             "name": self.name_of_copies(), "tags": [self.id], PROPERTY: self.content.sha256,
-            "disk_format": disk_format, "container_format": "bare", "visibility": "private",
+            "disk_format": disk_format,
         });
-        machinery::patch::merge(&mut image, &own);
-        let request = self.cloud.request(Service::Image, "images", &[])?;
-        let mut request = request.with(Method::POST, Some(image));
-        request.is_repeatable = false;
-        Ok(self.cloud.fetch(&request, "id").await?)
-    }
-
-    pub(super) async fn fill_copy(
-        &self,
-        id: &str,
-        body: Body,
-        length: Option<u64>,
-    ) -> Result<(), ImageError> {
-        let path = format!("images/{id}/file");
-        let request = self.cloud.request(Service::Image, &path, &[])?;
-        let request = request.with(Method::PUT, None);
-        Ok(self.cloud.send_data(&request, body, length).await?)
+        let properties = &self.content.properties;
+        Ok(self.cloud.create_image(&own, properties).await?)
     }
 
     /// Runs that finish together agree on the oldest copy, and so do not delete each other's choice.

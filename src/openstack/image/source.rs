@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::{fmt, io, mem};
 
+use async_compression::tokio::bufread::{GzipDecoder, XzDecoder};
 use futures::{TryStreamExt, stream};
 use reqwest::Body;
 use sha2::{Digest as _, Sha256, Sha512};
@@ -14,7 +15,7 @@ use tokio::sync::mpsc;
 use tokio_util::io::{InspectReader, StreamReader};
 use url::{Position, Url};
 
-use super::{ImageError, Transfer, Upload};
+use super::{ImageError, Transfer};
 use crate::{Route, transport};
 
 const PIECE_BYTES: usize = 1 << 20;
@@ -41,12 +42,18 @@ pub enum Source {
     /// These bytes of a file, such as a bundle.
     Within(PathBuf, Range<u64>),
     Url(Url),
+    /// What another source holds, packed with gzip.
+    Gzip(Box<Source>),
+    Xz(Box<Source>),
+    Memory(Vec<u8>),
 }
 
 impl fmt::Display for Source {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::File(path) | Self::Within(path, _) => path.display().fmt(formatter),
+            Self::Gzip(packed) | Self::Xz(packed) => packed.fmt(formatter),
+            Self::Memory(_) => formatter.write_str("the data"),
             Self::Url(url) => {
                 let place = &url[Position::BeforeHost..Position::AfterPath];
                 write!(formatter, "{}://{place}", url.scheme())
@@ -64,12 +71,38 @@ impl fmt::Debug for Source {
 type Data = Pin<Box<dyn AsyncRead + Send>>;
 
 impl Source {
+    /// For an `http`, `https` or `file` URL, which is unpacked if it ends in `.gz` or `.xz`.
+    pub fn unpacking(url: &Url) -> Option<Self> {
+        let source = match url.scheme() {
+            "http" | "https" => Self::Url(url.clone()),
+            "file" => Self::File(url.to_file_path().ok()?),
+            _ => return None,
+        };
+        Some(match url.path().rsplit('.').next() {
+            Some("gz") => Self::Gzip(Box::new(source)),
+            Some("xz") => Self::Xz(Box::new(source)),
+            _ => source,
+        })
+    }
+
     /// With the length, if it is known.
     async fn open(&self, route: &Route) -> Result<(Data, Option<u64>), ImageError> {
         let url = match self {
             Self::File(path) => return open_file(path).await.map_err(|it| self.unusable(it)),
             Self::Within(path, part) => {
                 return open_part(path, part).await.map_err(|it| self.unusable(it));
+            }
+            Self::Memory(bytes) => {
+                let length = bytes.len() as u64;
+                return Ok((Box::pin(io::Cursor::new(bytes.clone())), Some(length)));
+            }
+            Self::Gzip(packed) | Self::Xz(packed) => {
+                let (data, _) = Box::pin(packed.open(route)).await?;
+                let data = BufReader::with_capacity(PIECE_BYTES, data);
+                return Ok(match self {
+                    Self::Gzip(_) => (Box::pin(GzipDecoder::new(data)), None),
+                    _ => (Box::pin(XzDecoder::new(data)), None),
+                });
             }
             Self::Url(url) => url,
         };
@@ -138,8 +171,14 @@ pub(super) struct Digest {
     pub(super) sha512: String,
 }
 
+pub(super) struct Reading<'a> {
+    pub(super) source: &'a Source,
+    pub(super) sha256: Option<&'a str>,
+    pub(super) report: &'a (dyn Fn(Transfer) + Sync),
+}
+
 pub(super) struct Reader<'a> {
-    upload: &'a Upload<'a>,
+    reading: Reading<'a>,
     data: Data,
     transfer: Transfer,
     hashers: (Sha256, Sha512),
@@ -148,11 +187,15 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) async fn open(upload: &'a Upload<'a>, is_upload: bool) -> Result<Self, ImageError> {
-        let source = &upload.content.source;
-        let (data, total) = source.open(&upload.route).await?;
+    pub(super) async fn open(
+        reading: Reading<'a>,
+        route: &Route,
+        is_upload: bool,
+    ) -> Result<Self, ImageError> {
+        let source = reading.source;
+        let (data, total) = source.open(route).await?;
         let mut reader = Self {
-            upload,
+            reading,
             data,
             transfer: Transfer {
                 is_upload,
@@ -177,7 +220,7 @@ impl<'a> Reader<'a> {
             found.map(|(_, name)| *name)
         };
         match among(&PACKERS) {
-            Some(packer) => Err(self.upload.content.source.unusable(format!(
+            Some(packer) => Err(self.reading.source.unusable(format!(
                 "it is packed with {packer}; unpack it, and name that file and its SHA-256"
             ))),
             None => Ok(among(&DISK_FORMATS).unwrap_or("raw")),
@@ -218,26 +261,25 @@ impl<'a> Reader<'a> {
         let mut piece = Vec::with_capacity(PIECE_BYTES);
         let mut limited = (&mut self.data).take(PIECE_BYTES as u64);
         let read = limited.read_to_end(&mut piece).await;
-        read.map_err(|error| self.upload.content.source.unavailable(error))?;
+        read.map_err(|error| self.reading.source.unavailable(error))?;
         self.hashers.0.update(&piece);
         self.hashers.1.update(&piece);
         self.transfer.bytes += piece.len() as u64;
-        (self.upload.report)(self.transfer);
+        (self.reading.report)(self.transfer);
         Ok(Some(piece).filter(|piece| !piece.is_empty()))
     }
 
     fn verify(self) -> Result<Digest, ImageError> {
-        let content = self.upload.content;
         let digest = Digest {
             size: self.transfer.bytes,
             sha256: hex(&self.hashers.0.finalize()),
             sha512: hex(&self.hashers.1.finalize()),
         };
-        if digest.sha256 != content.sha256 {
+        if let Some(expected) = self.reading.sha256.filter(|it| *it != digest.sha256) {
             return Err(ImageError::WrongDigest {
-                place: content.source.to_string(),
+                place: self.reading.source.to_string(),
                 found: digest.sha256,
-                expected: content.sha256.clone(),
+                expected: expected.to_owned(),
             });
         }
         Ok(digest)

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::planner::Planner;
 use crate::ResourceKind::{
     Backup, FloatingIp, Image, LoadBalancer, Network, Port, Router, SecurityGroup, Server,
-    Snapshot, Subnet, Volume,
+    ServerGroup, Snapshot, Subnet, Volume,
 };
 use crate::item::Item;
 use crate::{image, mark};
@@ -15,7 +15,9 @@ const KEEP_PROPERTY: &str = "janitor.capi.azimuth-cloud.com/keep";
 
 impl<'a> Planner<'a> {
     pub(super) fn reason_to_keep(&self, item: &Item) -> Option<String> {
-        if item.kind == Image && !image::is_unfinished(item) {
+        // OpenShift's images are named after their one cluster.
+        let is_shared = !image::is_unfinished(item) && !mark::is_infra_id(&self.target.id);
+        if item.kind == Image && is_shared {
             return Some("`up` uploaded it, and other clusters may use it".to_owned());
         }
         if !matches!(item.kind, Volume | Snapshot | Backup) {
@@ -148,6 +150,10 @@ impl<'a> Planner<'a> {
                 .filter_map(|port| self.stranger_behind(port))
                 .collect(),
             Port => Vec::from_iter(self.device_of(item).filter(is_stranger)),
+            ServerGroup => {
+                let members = item.texts("members").filter_map(|id| project.find(id));
+                members.filter(is_stranger).collect()
+            }
             FloatingIp => {
                 let port = project.find(item.text("port_id"));
                 let port = port.filter(|it| !self.is_borrowed(it) || self.device_of(it).is_some());

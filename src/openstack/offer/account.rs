@@ -40,6 +40,7 @@ impl Cloud {
             Service::LoadBalancer => ResourceKind::LoadBalancer,
             Service::Volume => ResourceKind::Volume,
             Service::Image => ResourceKind::Image,
+            Service::ObjectStore => ResourceKind::Container,
         };
         let request = self.request(service, kind.collection().0, &[("limit", "1")])?;
         self.send(&request).await.map(drop)

@@ -113,8 +113,9 @@ impl Holdings {
 impl Cloud {
     /// Goes by the names alone if the installation's ID cannot be had. This proves no ownership.
     pub async fn holdings(&self, names: &Names, id: Option<&str>) -> Result<Holdings, Error> {
+        let own = id.map(mark::tag);
         let servers = async {
-            let tag = id.map(|id| ("tags", id));
+            let tag = own.as_deref().map(|tag| ("tags", tag));
             let mut request = self.request(Service::Compute, "servers/detail", tag.as_slice())?;
             request.microversion = Some(SIZE_MICROVERSION);
             self.list::<Value>(request, "servers").await
@@ -123,7 +124,7 @@ impl Cloud {
         let kind = ResourceKind::Server;
         project.add(servers.into_iter().map(|fields| Item { kind, fields }));
 
-        let is_tagged = |item: &Item| item.texts("tags").any(|tag| Some(tag) == id);
+        let is_tagged = |item: &Item| item.texts("tags").any(|tag| Some(tag) == own.as_deref());
         let is_anothers =
             |item: &Item| id.is_some() && mark::ids(item).iter().any(|it| Some(*it) != id);
         let has_our_name = |item: &Item| match item.kind {

@@ -130,7 +130,7 @@ impl Cloud {
                 };
                 OCTAVIA_LIMITS.map(read).into()
             }
-            Service::Identity | Service::Image => BTreeMap::new(),
+            Service::Identity | Service::Image | Service::ObjectStore => BTreeMap::new(),
         })
     }
 

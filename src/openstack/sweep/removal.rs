@@ -45,6 +45,10 @@ impl Removal<'_> {
         let item = &task.item;
         match &task.action {
             Action::DeleteImplicitly | Action::DetachImplicitly => {}
+            Action::Delete if item.kind == ResourceKind::Container => {
+                let deletion = self.cloud.empty_container(item.id()).await?;
+                self.insist(&deletion).await?;
+            }
             Action::Delete => self.delete(item).await?,
             Action::DeleteBalancer { vip_port } => {
                 self.delete(item).await?;
@@ -127,7 +131,8 @@ impl Removal<'_> {
             self.update(port, json!({"security_groups": groups}))
                 .await?;
         }
-        let (ours, others): (Vec<_>, Vec<_>) = port.texts("tags").partition(|tag| *tag == self.id);
+        let own = mark::tag(self.id);
+        let (ours, others): (Vec<_>, Vec<_>) = port.texts("tags").partition(|tag| *tag == own);
         match ours.is_empty() {
             true => Ok(()),
             false => self.cloud.set_tags(port, &others).await,

@@ -212,7 +212,7 @@ fn issue_token(contents: &mut Contents, request: &Value) -> Response {
 fn page(items: &[Value], path: &str, mut filters: BTreeMap<String, String>) -> Value {
     let key = match path.trim_end_matches("/detail").rsplit('/').next().unwrap() {
         "os-availability-zone" => return json!({"availabilityZoneInfo": items}),
-        name => name.replace('-', "_"),
+        name => name.trim_start_matches("os-").replace('-', "_"),
     };
     let marker = filters.remove("marker");
     let start = marker.map_or(0, |id| {

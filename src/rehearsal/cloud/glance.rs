@@ -1,4 +1,4 @@
-//! Glance: the images on offer, and uploads, of which only the size and digest are kept.
+//! Glance: the images on offer, and uploads, of which only small ones are kept whole.
 
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
@@ -13,6 +13,9 @@ use super::state::{OFFERED, State};
 use super::{Kind, Service, collection};
 
 pub(super) const DATA_TYPE: &str = "application/octet-stream";
+/// Holds an upload that is text, such as an Ignition config.
+pub(super) const TEXT: &str = "_text";
+const MOST_KEPT_BYTES: usize = 1 << 20;
 const PATCH_TYPE: &str = "application/openstack-images-v2.1-json-patch";
 const READ_ONLY: &str = "status size checksum os_hash_algo os_hash_value created_at updated_at";
 
@@ -49,15 +52,20 @@ pub(super) const IMAGE: Rules = Rules {
 
 /// Reads an image's data, and gives the fields that describe it. `None` if it breaks off.
 pub(super) async fn measure(mut data: Incoming) -> Option<Value> {
-    let (mut size, mut hasher) = (0, Sha512::new());
+    let (mut size, mut hasher, mut kept) = (0, Sha512::new(), Vec::new());
     while let Some(frame) = data.frame().await {
         let piece = frame.ok()?.into_data().unwrap_or_default();
         size += piece.len();
         hasher.update(&piece);
+        match size <= MOST_KEPT_BYTES {
+            true => kept.extend_from_slice(&piece),
+            false => kept.clear(),
+        }
     }
     let digest = hasher.finalize();
     let digest: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
-    Some(json!({"size": size, "os_hash_algo": "sha512", "os_hash_value": digest}))
+    let text = String::from_utf8(kept).ok();
+    Some(json!({"size": size, "os_hash_algo": "sha512", "os_hash_value": digest, TEXT: text}))
 }
 
 pub(super) fn serve(

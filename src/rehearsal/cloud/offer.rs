@@ -2,6 +2,7 @@
 
 mod class;
 mod flavor;
+mod install_config;
 mod networks;
 mod operator;
 mod seed;

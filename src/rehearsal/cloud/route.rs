@@ -19,7 +19,10 @@ pub(super) fn follow(state: &State, target: SocketAddr) -> Route {
     };
     let behind = |port: &Item| match state.first(Kind::LoadBalancer, "vip_port_id", port.id()) {
         Some(balancer) => members(state, &balancer, target.port()),
-        None => Vec::from_iter(running_server(state, port, target.port())),
+        None => {
+            let ports = sharers(state, port).into_iter().chain([port.clone()]);
+            Vec::from_iter(ports.filter_map(|it| running_server(state, &it, target.port())))
+        }
     };
     Route::Servers(ports.iter().flat_map(behind).collect())
 }
@@ -32,6 +35,17 @@ fn holders(state: &State, address: &str) -> Vec<Item> {
         entries.any(|entry| entry.text("ip_address").split('/').next() == Some(address))
     };
     state.all(Kind::Port).filter(holds).cloned().collect()
+}
+
+/// Where a port only reserves a virtual address, the ports on its network that may take it.
+fn sharers(state: &State, port: &Value) -> Vec<Item> {
+    let reserved = port
+        .list("fixed_ips")
+        .first()
+        .filter(|_| port.text("device_id").is_empty());
+    let mut ports = reserved.map_or(Vec::new(), |it| holders(state, it.text("ip_address")));
+    ports.retain(|other| other["network_id"] == port["network_id"]);
+    ports
 }
 
 fn running_server(state: &State, port: &Value, number: u16) -> Option<(String, u16)> {

@@ -39,11 +39,11 @@ impl Refusal {
 pub(crate) struct Api(TowerToHyperService<Router>);
 
 impl Api {
-    pub(super) fn new(router: Router) -> Self {
+    pub(crate) fn new(router: Router) -> Self {
         Self(TowerToHyperService::new(router))
     }
 
-    pub(super) async fn forward(&self, request: Request<Body>) -> Response {
+    pub(crate) async fn forward(&self, request: Request<Body>) -> Response {
         let Ok(response) = self.0.call(request).await;
         response
     }

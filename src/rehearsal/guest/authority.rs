@@ -27,7 +27,7 @@ pub(crate) struct Authorities {
     pub(super) etcd: Option<Authority>,
 }
 
-pub(super) struct Authority {
+pub(crate) struct Authority {
     /// Of the public key, as kubeadm pins it.
     pub hash: String,
     ca: certificates::Authority,
@@ -54,7 +54,7 @@ impl Authorities {
 
 impl Authority {
     /// `None` unless the key is the certificate's.
-    fn new(certificate_pem: &str, key_pem: &str) -> Option<Self> {
+    pub(crate) fn new(certificate_pem: &str, key_pem: &str) -> Option<Self> {
         let ca = certificates::Authority::new(certificate_pem.as_bytes(), key_pem.as_bytes())?;
         let digits = Sha256::digest(&ca.public_key)
             .into_iter()
@@ -66,7 +66,7 @@ impl Authority {
     }
 
     /// Serves with a new certificate, to clients that have one from this CA.
-    pub(super) fn acceptor(
+    pub(crate) fn acceptor(
         &self,
         common_name: &str,
         names: Vec<String>,

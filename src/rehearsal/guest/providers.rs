@@ -28,7 +28,7 @@ const GROUPS: [&str; 5] = [
 ];
 
 #[derive(Default)]
-pub(super) struct Providers {
+pub(crate) struct Providers {
     /// The certificates to run with, or `None` not to run.
     wanted: watch::Sender<Option<Vec<ServingCertificate>>>,
     state: Mutex<State>,

@@ -11,6 +11,7 @@ use super::kubeadm::{self, Action, Discovery, Kubeadm};
 use super::user_data::{self, UserData};
 use crate::guest::{self, Authorities, Guest, secret_text};
 use crate::lock::lock;
+use crate::openshift;
 
 /// kubeadm's default.
 const DISCOVERY_TIMEOUT: Duration = Duration::from_secs(5 * 60);
@@ -31,6 +32,8 @@ enum Error {
     GaveUp(Obstacle),
     #[error(transparent)]
     Guest(#[from] guest::Error),
+    #[error(transparent)]
+    OpenShift(#[from] openshift::Error),
 }
 
 /// What kubeadm retries.
@@ -58,6 +61,9 @@ pub(super) async fn first_boot(nodes: Nodes, host: Arc<Host>) {
 async fn provision(nodes: &Nodes, host: &Arc<Host>) -> Result<(), Error> {
     if host.instance.never_joins {
         return Err(Error::Injected);
+    }
+    if let Some(pointer) = openshift::Pointer::read(&host.instance.user_data) {
+        return Ok(openshift::boot(nodes, host, &pointer).await?);
     }
     let data = UserData::read(&host.instance)?;
     let Kubeadm {

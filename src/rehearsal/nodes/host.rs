@@ -49,7 +49,7 @@ impl Host {
     }
 
     /// Notes why the server is not a node yet, and says so once.
-    pub(super) fn set_trouble(&self, trouble: Option<String>) {
+    pub(crate) fn set_trouble(&self, trouble: Option<String>) {
         let mut known = lock(&self.trouble);
         if let Some(new) = trouble.as_ref().filter(|_| trouble != *known) {
             self.say(new);

@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use openstack::{Cloud, Credentials, Service};
 
 use super::finding::Findings;
-use super::inspection::{Inspection, Outcome};
+use super::inspection::{Inspection, NO_BALANCER, Outcome};
 
 /// Cluster API and kubeadm date their certificates this far back.
 const TOLERATED_SKEW: SignedDuration = SignedDuration::from_mins(5);
@@ -118,11 +118,8 @@ pub(super) async fn services(inspection: &Inspection<'_>, found: &mut Findings) 
         needs.push((Service::Volume, Some(&volume.size_gib.place), fix));
     }
     if let Some(balancer) = &demands.infrastructure.balancer {
-        let key = inspection.key(
-            "apiServer.enableLoadBalancer",
-            "apiServerLoadBalancer.enabled",
-        );
-        let fix = format!("{ask} (often the role load-balancer_member), or set {key}: false");
+        let without = inspection.key("set apiServer.enableLoadBalancer: false", NO_BALANCER);
+        let fix = format!("{ask} (often the role load-balancer_member), or {without}");
         needs.push((Service::LoadBalancer, Some(&balancer.place), fix));
     }
 

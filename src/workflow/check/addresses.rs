@@ -127,7 +127,12 @@ pub(super) async fn floating_ips(inspection: &Inspection<'_>, found: &mut Findin
             .error(format!("the floating IP {value} {problem}"))
             .at(place)
             .offering(free.clone().map(|ip| ip.address.clone()))
-            .fix("name a free one of the project's, or remove the key to have one allocated");
+            .fix(match inspection.subject.plan.openshift {
+                Some(_) => {
+                    "name a free one of the project's; `openstack floating ip create` makes one"
+                }
+                None => "name a free one of the project's, or remove the key to have one allocated",
+            });
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ use openstack::Cloud;
 
 use super::inspection::{self, Occasion};
 use super::{Check, Finding, Report, Subject, objects};
+use crate::openshift::{Installer, Release};
 use crate::progress::Progress;
 use crate::record::{Binding, Record, Stage};
 use crate::supply::Supply;
@@ -28,6 +29,9 @@ pub async fn run(
         Ok(plan) => {
             for note in &plan.notes {
                 progress.done(Step::Plan, note);
+            }
+            if plan.openshift.is_some() && bundle.is_some() {
+                return Err(crate::openshift::Error::Option("--bundle").into());
             }
             let supply = Supply::new(&plan.premises, bundle, &request.environment)?;
             let of_cloud = of_cloud(&request.dir, &plan, &supply, skip, &progress);
@@ -72,17 +76,56 @@ async fn of_cloud(
             return Ok(report);
         }
     };
+    let egress = &egress::of_site(&plan.premises, progress).await?;
+    let named = match (&plan.openshift, &record) {
+        (Some(_), Some(record))
+            if record
+                .openshift
+                .as_ref()
+                .is_some_and(|it| it.is_bootstrapped) =>
+        {
+            return Ok(Report::default());
+        }
+        (Some(openshift), Some(record)) => Some(openshift.installed_as(plan, &record.id, None)?),
+        _ => None,
+    };
     let subject = Subject {
         dir,
-        plan,
+        plan: named.as_ref().unwrap_or(plan),
         cloud: &cloud,
         id: record.as_ref().map(|record| record.id.as_str()),
         skip,
         supply,
         is_sealed: record.as_ref().is_some_and(|record| record.is_sealed),
-        egress: &egress::of_site(&plan.premises, progress).await?,
+        egress,
     };
-    Ok(inspection::run(&subject, occasion, progress).await?)
+    let mut report = inspection::run(&subject, occasion, progress).await?;
+    if report.passed() && occasion == Occasion::Creation {
+        report.add(of_installer(&subject, progress).await?);
+    }
+    Ok(report)
+}
+
+/// OpenShift's installer has checks of its own. What it makes is thrown away.
+async fn of_installer(
+    subject: &Subject<'_>,
+    progress: &Progress,
+) -> Result<Option<Finding>, Error> {
+    let Some(openshift) = &subject.plan.openshift else {
+        return Ok(None);
+    };
+    let installer = Installer {
+        openshift,
+        credentials: &subject.plan.credentials,
+        egress: subject.egress,
+        progress,
+    };
+    match Release::obtain(&installer, subject.cloud, &std::env::temp_dir()).await {
+        Err(Error::OpenShift(error)) => {
+            Ok(Some(Finding::error(Check::Installer, error.to_string())))
+        }
+        obtained => obtained.map(|_| None),
+    }
 }
 
 async fn log_in(plan: &Plan, record: Option<&Record>) -> Result<Cloud, Error> {

@@ -6,7 +6,7 @@ use openstack::offer::Image;
 use serde_json::Value;
 
 use super::finding::{Findings, nearest};
-use super::inspection::{Inspection, Outcome, described, wanted};
+use super::inspection::{Inspection, Outcome, UPLOAD, described, wanted};
 
 impl Inspection<'_> {
     /// Each pool with the images that fit its parameter, or `None` if Glance cannot tell yet.
@@ -119,7 +119,10 @@ impl<'a> Flaw<'a> {
             ),
             Self::Missing => (
                 format!("Glance has no image {what}"),
-                "name another, or have one uploaded with machineImage in capo-boot.yaml".into(),
+                format!(
+                    "name another, or have one uploaded with {}",
+                    inspection.key(UPLOAD, UPLOAD)
+                ),
             ),
             Self::Ambiguous => (
                 format!("Glance has more than one image {what}, and CAPO would take none"),

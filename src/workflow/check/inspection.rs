@@ -16,6 +16,15 @@ use super::{
 use crate::Step;
 use crate::progress::Progress;
 
+/// What OpenShift calls the settings of CAPO that advice names.
+const IN_INSTALL_CONFIG: [(&str, &str); 3] = [
+    ("rootVolume.sizeGiB", "rootVolume.size"),
+    (UPLOAD, "a URL in clusterOSImage"),
+    (NO_BALANCER, "leave out openshift.loadBalancer"),
+];
+pub(super) const UPLOAD: &str = "machineImage in capo-boot.yaml";
+pub(super) const NO_BALANCER: &str = "set apiServerLoadBalancer.enabled: false";
+
 pub(super) type Outcome<T = ()> = Result<T, openstack::Error>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,7 +41,9 @@ impl Occasion<'_> {
     fn calls_for(self, check: Check) -> bool {
         match check {
             // They need no cloud, or come before there is a session with it.
-            Check::Input | Check::Schema | Check::Webhook | Check::Login => false,
+            Check::Input | Check::Schema | Check::Webhook | Check::Login | Check::Installer => {
+                false
+            }
             Check::Name => self == Self::Creation,
             Check::Clock
             | Check::ExternalNetwork
@@ -118,7 +129,7 @@ impl Inspection<'_> {
 
     async fn dispatch(&self, check: Check, found: &mut Findings) -> Outcome {
         match check {
-            Check::Input | Check::Schema | Check::Webhook | Check::Login => {}
+            Check::Input | Check::Schema | Check::Webhook | Check::Login | Check::Installer => {}
             Check::Name => account::names(self, found).await?,
             Check::Clock => account::clock(self, found),
             Check::Credentials => account::credentials(self, found).await?,
@@ -192,9 +203,13 @@ impl Inspection<'_> {
 
     /// The name of a setting in the user's kind of input.
     pub(super) fn key(&self, in_values: &'static str, in_manifests: &'static str) -> &'static str {
+        let is_openshift = self.subject.plan.openshift.is_some();
+        let in_install_config = IN_INSTALL_CONFIG
+            .iter()
+            .find(|(key, _)| is_openshift && *key == in_manifests);
         match self.demands.is_values {
             true => in_values,
-            false => in_manifests,
+            false => in_install_config.map_or(in_manifests, |(_, key)| key),
         }
     }
 }

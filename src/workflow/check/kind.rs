@@ -29,6 +29,7 @@ checks! {
     Schema => "schema",
     Webhook => "webhook",
     Login => "login",
+    Installer => "installer",
     Name => "name",
     Clock => "clock",
     Credentials => "credentials",
@@ -61,7 +62,7 @@ impl Check {
     pub fn is_skippable(self) -> bool {
         !matches!(
             self,
-            Self::Input | Self::Schema | Self::Webhook | Self::Login | Self::Name
+            Self::Input | Self::Schema | Self::Webhook | Self::Login | Self::Installer | Self::Name
         )
     }
 }

@@ -11,9 +11,6 @@ use super::finding::Findings;
 use super::inspection::{Inspection, Occasion, Outcome};
 use super::{Rollout, Shortfall};
 
-/// CAPO opens the node ports to the machines' subnet, for TCP and for UDP.
-const RULES_FOR_SUBNET: u64 = 2;
-
 pub(super) async fn check(inspection: &Inspection<'_>, found: &mut Findings) -> Outcome {
     let cloud = inspection.cloud;
     // Flavors decide how much is needed of Nova, but not which services are.
@@ -169,8 +166,7 @@ fn add_infrastructure(inspection: &Inspection, total: &mut Amounts) {
         .iter()
         .filter(|it| it.role == Role::ControlPlane);
     let control_planes = control_planes.map(|pool| pool.count.value).max();
-    let rules = infrastructure.security_group_rules
-        + RULES_FOR_SUBNET * u64::from(infrastructure.security_groups > 0);
+    let rules = infrastructure.security_group_rules;
 
     // Each has a port, which is not among the holdings.
     let held = &inspection.holdings.amounts;

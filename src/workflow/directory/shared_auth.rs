@@ -7,15 +7,23 @@ use store::Store;
 use super::{Auth, Directory, write_private};
 use crate::Error;
 
-/// The recovery file goes last, since it tells whose files they are.
-const SHARED: [(Auth, &str); 2] = [
-    (Auth::Kubeconfig, "auth/kubeconfig"),
-    (Auth::Recovery, RECOVERY),
+/// A cluster has one of these, which tells whose files they are, and so goes last.
+const TELLING: [(Auth, &str); 2] = [
+    (Auth::Recovery, "auth/recovery.yaml"),
+    (Auth::Metadata, "auth/metadata.json"),
 ];
-const RECOVERY: &str = "auth/recovery.yaml";
+const SHARED: [(Auth, &str); 4] = [
+    (Auth::Kubeconfig, "auth/kubeconfig"),
+    (Auth::Password, "auth/kubeadmin-password"),
+    TELLING[0],
+    TELLING[1],
+];
 
 pub(super) async fn save(directory: &Directory, store: &Store) -> Result<(), Error> {
-    for (file, key) in SHARED {
+    for (file, key) in SHARED
+        .into_iter()
+        .filter(|(file, _)| directory.path(*file).exists())
+    {
         let (content, stored) = (directory.read(file)?, store.get(key).await?);
         if stored.as_ref().is_none_or(|entry| entry.value != content) {
             let revision = stored.map(|entry| entry.revision);
@@ -27,10 +35,15 @@ pub(super) async fn save(directory: &Directory, store: &Store) -> Result<(), Err
 
 /// A kubeconfig that the user has put there stays, unless the files are an earlier cluster's.
 pub(super) async fn restore(directory: &Directory, store: &Store) -> Result<(), Error> {
-    let Some(recovery) = store.get(RECOVERY).await? else {
+    let mut is_current = None;
+    for (file, key) in TELLING {
+        if let Some(stored) = store.get(key).await? {
+            is_current = Some(fs::read(directory.path(file)).is_ok_and(|it| it == stored.value));
+        }
+    }
+    let Some(is_current) = is_current else {
         return Ok(());
     };
-    let is_current = fs::read(directory.path(Auth::Recovery)).is_ok_and(|it| it == recovery.value);
     for (file, key) in SHARED {
         let path = directory.path(file);
         if let Some(entry) = store.get(key).await?

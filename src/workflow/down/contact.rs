@@ -39,7 +39,8 @@ impl Contact {
         let never_answered = state.stage() == Stage::Creating
             && !state.directory.path(Auth::Kubeconfig).exists()
             && (ran_here || !state.directory.has_shared_store());
-        if never_answered || !has_servers(inventory) {
+        // OpenShift has no record of ours, and manages no Clusters for us.
+        if never_answered || openstack::is_infra_id(state.id()) || !has_servers(inventory) {
             return Ok(Self::Needless);
         }
         // Who passes a kubeconfig expects the cluster to answer.

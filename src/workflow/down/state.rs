@@ -6,7 +6,7 @@ use std::path::Path;
 
 use capi::{ClusterRef, Egress, census};
 use config::{Plan, Request};
-use openstack::{Claim, Cloud, Credentials, Entry, ResourceKind, Search, Service};
+use openstack::{Claim, Cloud, Credentials, Entry, ResourceKind, Service};
 use serde_json::Value;
 use store::Store;
 
@@ -16,7 +16,7 @@ use crate::directory::Directory;
 use crate::local::LocalPlane;
 use crate::progress::Progress;
 use crate::record::{Binding, Record, Stage};
-use crate::{Error, egress};
+use crate::{Error, egress, openshift};
 
 pub(super) struct State {
     pub(super) store: Store,
@@ -68,6 +68,13 @@ impl State {
             )),
             (None, None) => Kept::load(&store).await?.map(Installation::Former),
         };
+        if installation.is_none() {
+            // An `up` that was killed before its record may have left secrets.
+            directory.remove_scratch()?;
+            if openshift::Release::is_in(&store).await? {
+                store.wipe(openshift::KEY_PREFIX).await?;
+            }
+        }
         Ok(installation.map(|installation| Self {
             store,
             installation,
@@ -134,7 +141,7 @@ impl State {
     ) -> Result<Cloud, Error> {
         let (cluster, credentials) = match Plan::load(request) {
             Ok(plan) => {
-                let (namespace, name) = (plan.namespace, plan.name);
+                let (name, namespace) = (plan.own_name().to_owned(), plan.namespace);
                 (ClusterRef { namespace, name }, plan.credentials)
             }
             Err(fault) => self.without_a_plan(request, fault, progress)?,
@@ -160,12 +167,7 @@ impl State {
         fault: config::Error,
         progress: &Progress,
     ) -> Result<(ClusterRef, Credentials), Error> {
-        let search = Search {
-            dir: &request.dir,
-            cloud: request.cloud.as_deref(),
-            environment: &request.environment,
-        };
-        let credentials = config::premises::credentials(&search)?;
+        let credentials = config::premises::credentials_without_a_plan(request)?;
         let mut cluster = self.cluster();
         let place = self.directory.place();
         let is_original = self
@@ -187,7 +189,9 @@ impl State {
             return Ok(LocalObjects::default());
         }
         let local = LocalPlane::open(&self.directory, &self.store, None, progress).await?;
-        let cluster = self.cluster();
+        let cluster = self
+            .record()
+            .map_or_else(|| self.cluster(), Record::cluster);
         let read = tokio::try_join!(
             census::infrastructure_spec(&local.api, &cluster),
             census::other_clusters(&local.api, &cluster),
@@ -218,9 +222,13 @@ impl State {
         if self.record().is_some() {
             self.begin_deleting(&BTreeSet::new()).await?;
             self.store.wipe(apiserver::KEY_PREFIX).await?;
+            self.store.wipe(openshift::KEY_PREFIX).await?;
             self.directory.remove_pki()?;
+            self.directory.remove_scratch()?;
         }
-        self.directory.remove_auth(&self.store).await?;
+        let openshift = self.record().and_then(|record| record.openshift.as_ref());
+        let has_users = openshift.is_some_and(|it| it.has_users_auth);
+        self.directory.remove_auth(&self.store, has_users).await?;
         let is_data = |kind| matches!(kind, ResourceKind::Volume | ResourceKind::Snapshot);
         match kept.iter().any(|entry| is_data(entry.resource.kind)) {
             true => {

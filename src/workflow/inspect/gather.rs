@@ -58,6 +58,10 @@ pub async fn gather(target: &Target, path: Option<&Path>, sink: Sink) -> Result<
             collector.cluster(&api).await;
         }
     }
+    if let Some(api) = &vantage.openshift {
+        let groups = [Group::Operators, Group::Nodes];
+        collector.objects(api, &["cluster"], &groups, None).await;
+    }
     if let Some(cloud) = &vantage.cloud {
         collector.cloud(cloud, &vantage.record.id).await;
     }

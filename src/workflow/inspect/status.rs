@@ -63,6 +63,19 @@ impl Status {
             }
             stall = examiner.fault(&picture).await;
         }
+        let mut side = vantage.management.as_ref().map(|(side, _)| *side);
+        if let Some(api) = &vantage.openshift {
+            let unseen = |trouble| gaps.push(format!("the operators cannot be read: {trouble}"));
+            let operators = attempt(capi::openshift::tree(api))
+                .await
+                .map_err(unseen)
+                .ok()
+                .flatten();
+            match &mut tree {
+                Some(tree) => tree.children.extend(operators),
+                None => (tree, side) = (operators, Some(Side::Cluster)),
+            }
+        }
         let mut resources = None;
         if let (None, Some(cloud)) = (&tree, &vantage.cloud) {
             let listed = attempt(cloud.bearing(&vantage.record.id)).await;
@@ -77,11 +90,11 @@ impl Status {
             *text = scrubber.quote(text);
         }
         Self {
-            name: vantage.cluster.name.clone(),
+            name: vantage.record.binding.name.clone(),
             namespace: vantage.cluster.namespace.clone(),
             id: vantage.record.id.clone(),
             stage: json!(vantage.record.stage),
-            side: vantage.management.as_ref().map(|(side, _)| *side),
+            side,
             expiries: expiry::all(vantage, &picture).await,
             tree,
             stall,

@@ -9,7 +9,7 @@ use std::time::Duration;
 use apiserver::{BoxFuture, Pki, Server};
 use capi::{ApiClient, ClusterRef, Egress};
 use config::{Plan, Request};
-use openstack::{Cloud, Credentials, Search};
+use openstack::{Cloud, Credentials};
 use serde::Serialize;
 use store::Store;
 use tokio::time::timeout;
@@ -18,6 +18,7 @@ use super::Error;
 use super::kubeconfig::ADMIN_KUBECONFIG;
 use crate::access::{Access, NoAccess};
 use crate::directory::Directory;
+use crate::openshift::Ways;
 use crate::progress::Progress;
 use crate::record::{Binding, Record, Stage};
 use crate::watch::{Examiner, Redactor};
@@ -43,6 +44,8 @@ pub(super) struct Vantage {
     pub(super) cluster: ClusterRef,
     /// The side that holds the objects, if it answers.
     pub(super) management: Option<(Side, ApiClient)>,
+    /// OpenShift's own API, if it answers.
+    pub(super) openshift: Option<ApiClient>,
     /// The admin's, if there is one.
     pub(super) kubeconfig: Option<String>,
     pub(super) cloud: Option<Cloud>,
@@ -91,6 +94,7 @@ impl Vantage {
                 let api = serve(store, &mut server).await?;
                 (record, Some((Side::Local, api)))
             }
+            (Some(record), _) if record.openshift.is_some() => (record, None),
             (recorded, _) => {
                 let reached = reach(kubeconfig.as_deref(), recorded.as_ref(), &egress).await;
                 match (reached, recorded) {
@@ -121,22 +125,31 @@ impl Vantage {
             }
         };
 
-        let (redactor, credentials) = read_directory(&target.request);
+        let plan = Plan::load(&target.request).ok();
+        let mut openshift = None;
+        if let (Some(_), Some(kubeconfig)) = (&record.openshift, &kubeconfig) {
+            let described = plan.as_ref().and_then(|plan| plan.openshift.as_ref());
+            let unseen = |trouble| gaps.push(format!("OpenShift's API does not answer: {trouble}"));
+            openshift = Ways::new(kubeconfig, described, &egress)?
+                .try_all()
+                .await
+                .map_err(unseen)
+                .ok();
+        }
+        let (redactor, credentials) = read_directory(plan, &target.request);
         let cloud = match credentials {
             Ok(credentials) => attempt(connect(&credentials, &record.binding)).await,
             Err(error) => Err(error.to_string()),
         };
         let unseen = |trouble| gaps.push(format!("the cloud was not asked: {trouble}"));
         Ok(Self {
-            cluster: ClusterRef {
-                namespace: record.binding.namespace.clone(),
-                name: record.binding.name.clone(),
-            },
+            cluster: record.cluster(),
             cloud: cloud.map_err(unseen).ok(),
             logs: dir.join(".capo-boot/logs"),
             _server: server,
             record,
             management,
+            openshift,
             kubeconfig,
             redactor,
             gaps,
@@ -195,15 +208,14 @@ async fn serve(copy: Store, server: &mut Option<Server>) -> Result<ApiClient, cr
 }
 
 /// Broken files are a usual reason to look, and must not keep the cloud from being asked.
-fn read_directory(request: &Request) -> (Redactor, Result<Credentials, config::Error>) {
-    if let Ok(plan) = Plan::load(request) {
+fn read_directory(
+    plan: Option<Plan>,
+    request: &Request,
+) -> (Redactor, Result<Credentials, config::Error>) {
+    if let Some(plan) = plan {
         return (Redactor::of_plan(&plan), Ok(plan.credentials));
     }
-    let credentials = config::premises::credentials(&Search {
-        dir: &request.dir,
-        cloud: request.cloud.as_deref(),
-        environment: &request.environment,
-    });
+    let credentials = config::premises::credentials_without_a_plan(request);
     let mut redactor = Redactor::default();
     if let Ok(credentials) = &credentials {
         redactor.learn_credentials(credentials);

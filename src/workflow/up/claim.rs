@@ -11,11 +11,16 @@ use crate::record::{Binding, Record};
 use crate::{Error, Step};
 
 impl Run<'_> {
-    /// Proves that the objects are acceptable and their names unused, and only then binds DIR.
+    /// Proves that the objects are acceptable and their names unused, for [`Self::bind`].
     /// CAPO finds resources by name, and would retag and take over a namesake's.
-    pub(super) async fn claim(&self, local: &ApiClient, cloud: &Cloud) -> Result<Record, Error> {
+    pub(super) async fn claim(
+        &self,
+        local: &ApiClient,
+        cloud: &Cloud,
+        id: String,
+    ) -> Result<Record, Error> {
         let installation = Installation {
-            id: openstack::mint_id(),
+            id,
             ..Installation::placeholder()
         };
         for object in self.plan.objects(&installation)? {
@@ -42,6 +47,11 @@ impl Run<'_> {
         record.closed_services = closed;
         record.directory = self.directory.place();
         record.is_sealed = self.options.supply.for_nodes().is_some();
+        Ok(record)
+    }
+
+    /// From here on, DIR belongs to the installation.
+    pub(super) async fn bind(&self, record: Record) -> Result<Record, Error> {
         record.save(&self.store).await?;
         self.progress.done(
             Step::Plan,

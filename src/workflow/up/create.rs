@@ -57,7 +57,10 @@ impl<'a> Run<'a> {
         let is_resumed = recorded.is_some();
         let mut record = match recorded {
             Some(record) => record,
-            None => self.claim(local, cloud).await?,
+            None => {
+                self.bind(self.claim(local, cloud, openstack::mint_id()).await?)
+                    .await?
+            }
         };
         machine_image::provide(self.plan, &record.id, cloud, &self.progress).await?;
         self.options.supply.stock_mirror(&self.progress).await?;

@@ -81,7 +81,7 @@ impl Run<'_> {
         watch::follow(&subject, &self.progress).await
     }
 
-    async fn retry_servers(
+    pub(super) async fn retry_servers(
         &self,
         local: &ApiClient,
         cloud: &Cloud,

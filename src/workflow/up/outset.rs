@@ -20,6 +20,7 @@ pub(super) struct Outset {
 impl Run<'_> {
     /// Logs in, and refuses any place but the one that the record is bound to.
     pub(super) async fn outset(&self) -> Result<Outset, Error> {
+        self.refuse_options_for_openshift()?;
         for note in &self.plan.notes {
             self.progress.done(Step::Plan, note);
         }
@@ -52,7 +53,9 @@ impl Run<'_> {
             Step::Plan,
             format!(
                 "cluster {} in project {}, region {}",
-                self.plan.name, identity.project_name, identity.region
+                self.plan.own_name(),
+                identity.project_name,
+                identity.region
             ),
         );
         Ok(Outset {

@@ -36,6 +36,11 @@ impl Run<'_> {
         } = self.outset().await?;
         let access = match (access, record) {
             (Some(access), _) => access,
+            (None, Some(record))
+                if record.stage == Stage::Retired && record.openshift.is_some() =>
+            {
+                return Ok(Vec::new());
+            }
             (None, Some(record)) if record.stage >= Stage::Unpaused => {
                 let kubeconfig = Admin::find(self.directory, &record)?.into_text();
                 self.reach(kubeconfig, Some(&record), Step::Plan).await?

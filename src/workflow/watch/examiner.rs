@@ -62,6 +62,10 @@ impl Examiner<'_> {
             None => self.refusals(picture).await,
         });
         findings.extend(servers);
+        if self.is_openshift() {
+            findings.extend(boots);
+            return findings;
+        }
         let has_booted = |it: &observe::Machine| it.stage >= MachineStage::Booted;
         let api = match picture.machines.iter().any(has_booted) {
             true => self.cluster_api().await,
@@ -101,6 +105,10 @@ impl Examiner<'_> {
         findings.extend(boots);
         findings.push(unexplained(picture));
         findings
+    }
+
+    fn is_openshift(&self) -> bool {
+        openstack::is_infra_id(self.id)
     }
 
     /// The way into the cluster itself, once it has certificates.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine};
+use config::openshift::OpenShift;
 use config::{Installation, Plan, Site};
 use regex::{Regex, RegexBuilder};
 use secrecy::ExposeSecret;
@@ -60,6 +61,9 @@ impl Redactor {
     pub(crate) fn of_plan(plan: &Plan) -> Self {
         let mut redactor = Self::default();
         redactor.learn_credentials(&plan.credentials);
+        if let Some(openshift) = &plan.openshift {
+            redactor.learn_openshift(openshift);
+        }
         for object in plan.objects(&Installation::placeholder()).iter().flatten() {
             redactor.learn(&object.value);
         }
@@ -74,6 +78,13 @@ impl Redactor {
         let text = credentials.clouds_yaml("cloud");
         let clouds = machinery::yaml::from_str(text.expose_secret());
         self.learn(&clouds.unwrap_or_default());
+    }
+
+    pub(crate) fn learn_openshift(&mut self, openshift: &OpenShift) {
+        openshift
+            .secrets()
+            .iter()
+            .for_each(|it| self.learn_file(it));
     }
 
     /// A Secret's values; in any other object, files and what stands under a telling name.
@@ -91,7 +102,12 @@ impl Redactor {
         let is_user_data = object["data"]["format"].is_string();
         for (key, bytes) in plain.chain(decoded) {
             match String::from_utf8(bytes) {
-                Ok(text) if is_user_data => self.learn_assignments(&text),
+                Ok(text) if is_user_data => {
+                    self.learn_assignments(&text);
+                    // Such as the token in an Ignition config's headers.
+                    let config: Value = serde_json::from_str(&text).unwrap_or_default();
+                    self.learn_fields(&config["ignition"]["config"]);
+                }
                 Ok(text) => self.learn_text(&text, IS_TELLING.is_match(key)),
                 Err(binary) => self.add(&BASE64_STANDARD.encode(binary.as_bytes()), SHORTEST_VALUE),
             }

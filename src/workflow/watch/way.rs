@@ -1,15 +1,33 @@
-//! Tells of an API that cannot be reached, while no machines are being followed.
+//! Tells of waits that last too long, where following the machines would not show it.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use capi::observe::Picture;
 use capi::{ApiClient, Egress};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::examiner::unreachable;
-use super::{Patience, SHORTEST_PAUSE};
+use super::{Patience, SHORTEST_PAUSE, Stall};
 use crate::Event;
 use crate::progress::Progress;
+
+/// Does `work`, and tells of a stall if that takes longer than is usual.
+pub(crate) async fn minding_the_time<T>(
+    usual: Duration,
+    stall: impl FnOnce() -> Stall,
+    progress: &Progress,
+    work: impl Future<Output = T>,
+) -> T {
+    let mut work = Box::pin(work);
+    if let Ok(done) = timeout(usual, &mut work).await {
+        return done;
+    }
+    progress.tell(Event::Stalled(stall()));
+    let done = work.await;
+    progress.tell(Event::Moving);
+    done
+}
 
 /// Does `work`, which would wait in silence for the cluster that `kubeconfig` leads to.
 pub(crate) async fn minding_the_way<T>(

@@ -1,5 +1,7 @@
 use std::collections::BTreeMap;
 use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::PathBuf;
 use std::process::Command;
 
 use rehearsal::cloud::{self, Cloud, Kind, Offer};
@@ -21,27 +23,38 @@ addons:
 /// A simulated cloud that outlives the runs of capo-boot, which take it for a real one.
 pub(crate) struct Site {
     pub(crate) simulator: Simulator,
-    _scratch: TempDir,
+    scratch: TempDir,
 }
 
 impl Site {
     /// Offers what `dir` names, and prepares it.
     pub(crate) async fn of(dir: &Dir) -> Self {
         dir.write("clouds.yaml", CLOUDS);
+        let site = Self::offering(Offer::from_objects(&dir.render())).await;
+        site.prepare(dir);
+        site
+    }
+
+    /// It has the stand-in for `openshift-install` too.
+    pub(crate) async fn offering(offer: Offer) -> Self {
         let scratch = TempDir::new().unwrap();
         let options = rehearsal::Options {
             cloud: cloud::Options {
-                offer: Offer::from_objects(&dir.render()),
+                offer,
                 ..cloud::Options::default()
             },
             scratch: scratch.path().to_owned(),
         };
         let site = Self {
             simulator: Simulator::start(options).await.unwrap(),
-            _scratch: scratch,
+            scratch,
         };
-        site.prepare(dir);
+        symlink(env!("CARGO_BIN_EXE_capo-boot"), site.installer()).unwrap();
         site
+    }
+
+    pub(crate) fn installer(&self) -> PathBuf {
+        self.scratch.path().join("openshift-install")
     }
 
     /// Gives a directory this cloud's credentials, and stand-ins for the add-ons.
@@ -70,6 +83,7 @@ impl Site {
     pub(crate) fn command(&self, dir: &Dir, arguments: &[&str]) -> Command {
         let mut command = capo_boot();
         command.env("HTTPS_PROXY", self.simulator.proxy_url());
+        command.env("OPENSHIFT_INSTALL", self.installer());
         command.args(arguments).arg(dir.path());
         if matches!(arguments, ["up" | "down", ..]) && !arguments.contains(&"--timeout") {
             command.args(["--timeout", "5m"]);

@@ -10,6 +10,7 @@ PACKAGES = {
     "/usr/bin/htpasswd": "apache2-utils",
     "/usr/bin/skopeo": "skopeo",
     "/usr/bin/tinyproxy": "tinyproxy-bin",
+    "/usr/lib/dracut/modules.d/30ignition/ignition": "ignition",
     "/usr/sbin/sshd": "openssh-server",
 }
 SERVICES = {"docker-registry": "docker-registry", "openssh-server": "ssh"}

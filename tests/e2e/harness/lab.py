@@ -61,10 +61,11 @@ class Lab:
     def openstack(self, *arguments, cloud="lab"):
         return self.workspace.run("openstack", "--os-cloud", cloud, *arguments, "-f", "json").json()
 
-    def create_routed_network(self, name, cidr):
+    def create_routed_network(self, name, cidr, pool=None):
         """A network, a subnet and a router to `public`, all so named. Returns the router's ID."""
         self.openstack("network", "create", name)
-        self.openstack("subnet", "create", name, "--network", name, "--subnet-range", cidr)
+        subnet = ["subnet", "create", name, "--network", name, "--subnet-range", cidr]
+        self.openstack(*subnet, *(["--allocation-pool", pool] if pool else []))
         router = self.openstack("router", "create", name, "--external-gateway", "public")["id"]
         self.workspace.run("openstack", "--os-cloud", "lab", "router", "add", "subnet", name, name)
         wait_until("the router", lambda: has_device(router), timeout=30)
@@ -74,6 +75,13 @@ class Lab:
         """Nova's servers, as name by ID."""
         servers = self.openstack("server", "list", "--no-name-lookup")
         return {server["ID"]: server["Name"] for server in servers}
+
+    def leaks(self):
+        """What the project holds beyond the seed, as kind and name."""
+        listed = self.workspace.run("sh", "-c", '"$0" leaks; echo $?', SCRIPT).stdout.splitlines()
+        exit_code = listed.pop()
+        assert exit_code == ("1" if listed else "0")
+        return [(kind, name) for kind, _, name in (line.split("\t") for line in listed)]
 
     def inventory(self):
         """All that our project holds, and what `up` would make first in any other."""

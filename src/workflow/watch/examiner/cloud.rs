@@ -7,18 +7,17 @@ use super::{Examiner, in_time};
 use crate::MachineStage;
 use crate::watch::console::Console;
 use crate::watch::finding::{Finding, Outlook};
-use crate::watch::{Stall, StallKind};
+use crate::watch::{Stall, StallKind, ignition};
 
 /// Machines mostly fail alike, and a console is costly for Nova to fetch.
 const MACHINES_PER_LOOK: usize = 3;
 const CONSOLE_LINES: u16 = 400;
 
-/// The oldest machines at this stage that are meant to stay, with Nova's ID.
+/// The machines at this stage that are meant to stay, the oldest first, with Nova's ID.
 fn waiting(picture: &Picture, stage: MachineStage) -> impl Iterator<Item = (&Machine, &str)> {
     let machines = picture.machines.iter();
     let waiting = machines.filter(move |it| it.stage == stage && !it.is_outdated);
-    let with_ids = waiting.filter_map(|it| Some((it, it.server.as_ref()?.id.as_deref()?)));
-    with_ids.take(MACHINES_PER_LOOK)
+    waiting.filter_map(|it| Some((it, it.server.as_ref()?.id.as_deref()?)))
 }
 
 impl Examiner<'_> {
@@ -60,7 +59,7 @@ impl Examiner<'_> {
 
     /// Those that Nova has accepted, but does not run.
     pub(super) async fn servers(&self, picture: &Picture) -> Vec<Finding> {
-        let asked = waiting(picture, MachineStage::Server).map(async |(machine, id)| {
+        let asked = waiting(picture, MachineStage::Server).take(MACHINES_PER_LOOK).map(async |(machine, id)| {
             let server = in_time(self.cloud?.server_state(id)).await??;
             let (name, status) = (&machine.name, &server.status);
             if let Some(fault) = server.fault.as_ref().filter(|_| status == "ERROR") {
@@ -85,16 +84,27 @@ impl Examiner<'_> {
 
     /// Of the machines that run and have not joined. Also says whether kubeadm is done on one.
     pub(super) async fn consoles(&self, picture: &Picture) -> (Vec<Finding>, bool) {
-        let asked = waiting(picture, MachineStage::Booted).map(async |(machine, id)| {
-            // Some clouds forbid it, and some hypervisors keep none.
-            let log = in_time(self.cloud?.console_log(id, CONSOLE_LINES)).await;
-            let console = Console {
-                machine: &machine.name,
-                image: &machine.server.as_ref()?.image,
-                log: log.as_deref().unwrap_or_default(),
-            };
-            Some((console.finding(), console.kubeadm_succeeded()))
-        });
+        // OpenShift's few never leave this stage, and so never make room for the next.
+        let most = if self.is_openshift() {
+            usize::MAX
+        } else {
+            MACHINES_PER_LOOK
+        };
+        let asked = waiting(picture, MachineStage::Booted)
+            .take(most)
+            .map(async |(machine, id)| {
+                // Some clouds forbid it, and some hypervisors keep none.
+                let log = in_time(self.cloud?.console_log(id, CONSOLE_LINES)).await;
+                let console = Console {
+                    machine: &machine.name,
+                    image: &machine.server.as_ref()?.image,
+                    log: log.as_deref().unwrap_or_default(),
+                };
+                Some(match self.is_openshift() {
+                    true => (ignition::finding(&console), false),
+                    false => (console.finding(), console.kubeadm_succeeded()),
+                })
+            });
         let read = Vec::from_iter(join_all(asked).await.into_iter().flatten());
         let has_succeeded = read.iter().any(|(_, has_succeeded)| *has_succeeded);
         let findings = read.into_iter().filter_map(|(finding, _)| finding);
