@@ -14,7 +14,6 @@ mod components;
 mod program;
 
 use std::io;
-use std::path::PathBuf;
 
 pub use components::{PROVIDERS, Provider, image_crd, inventory_crd, stock_template};
 pub use program::Program;
@@ -25,10 +24,12 @@ pub const HELM_VERSION: &str = env!("HELM_VERSION");
 /// Why something embedded could not be had.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("there is no home directory to unpack the controllers into; set HOME")]
-    NoHome,
-    #[error("cannot unpack into {} (set XDG_CACHE_HOME to use another place)", path.display())]
-    Unpack { path: PathBuf, source: io::Error },
+    #[error(
+        "there is no place to run the controllers from; set XDG_CACHE_HOME to a directory where \
+         programs can be written and run{}",
+        .0.iter().map(|(place, why)| format!("\n  {place}: {why}")).collect::<String>()
+    )]
+    Unpack(Vec<(String, io::Error)>),
     #[error("no provider named {0} is embedded")]
     UnknownProvider(&'static str),
     #[error("the embedded components of {name} are damaged")]

@@ -1,16 +1,15 @@
-//! The two Go programs, and unpacking them into the user's cache.
+//! The two Go programs, and finding a place from which they can run.
 
-use std::fs::{DirBuilder, Permissions};
+mod cache;
+mod memory;
+
+use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use etcetera::BaseStrategy;
-use tempfile::NamedTempFile;
-
+use self::cache::Cache;
 use crate::Error;
-
-const OWNER_ONLY: u32 = 0o700;
 
 /// A Go program inside this binary.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -25,18 +24,21 @@ struct Packed {
     name: &'static str,
     digest: &'static str,
     compressed: &'static [u8],
+    in_memory: OnceLock<File>,
 }
 
 static CAPI: Packed = Packed {
     name: "capi",
     digest: env!("CAPI_DIGEST"),
     compressed: built!("capi.zst"),
+    in_memory: OnceLock::new(),
 };
 
 static CAPO: Packed = Packed {
     name: "capo",
     digest: env!("CAPO_DIGEST"),
     compressed: built!("capo.zst"),
+    in_memory: OnceLock::new(),
 };
 
 impl Program {
@@ -47,12 +49,19 @@ impl Program {
         self.packed().name
     }
 
-    /// The path of the executable in the user's cache, where the first call puts it.
+    /// The path of the executable, which the first call puts into the user's cache, or else into
+    /// the temporary directory, or else into memory. It holds for this process and its children.
     ///
     /// Blocks. Any number of threads and processes may call it at once.
     pub fn unpack(self) -> Result<PathBuf, Error> {
-        let places = etcetera::choose_base_strategy().map_err(|_| Error::NoHome)?;
-        self.packed().unpack(&places.cache_dir())
+        self.packed().unpack(&Cache::all())
+    }
+
+    /// Removes what [`Self::unpack`] gave if any byte of it is wrong, and says whether it did.
+    ///
+    /// Reading it all is too slow for every start, so this is for a program that has failed.
+    pub fn discard_if_damaged(self, path: &Path) -> bool {
+        self.packed().discard_if_damaged(path)
     }
 
     fn packed(self) -> &'static Packed {
@@ -64,32 +73,39 @@ impl Program {
 }
 
 impl Packed {
-    fn unpack(&self, cache: &Path) -> Result<PathBuf, Error> {
-        let directory = cache.join("capo-boot").join(self.digest);
-        let path = directory.join(self.name);
-        if path.is_file() {
-            return Ok(path);
+    fn unpack(&self, caches: &[Cache]) -> Result<PathBuf, Error> {
+        if let Some(file) = self.in_memory.get() {
+            return Ok(memory::path(file));
         }
-        match self.write(&directory, &path) {
-            Ok(()) => Ok(path),
-            Err(source) => Err(Error::Unpack { path, source }),
+        let mut refusals = Vec::new();
+        for cache in caches {
+            match cache.provide(self) {
+                Ok(path) => return Ok(path),
+                Err(error) => refusals.push((cache.root.display().to_string(), error)),
+            }
+        }
+        let file = memory::file(self.name).and_then(|file| self.write(&file).map(|()| file));
+        match file {
+            Ok(file) => Ok(memory::path(self.in_memory.get_or_init(|| file))),
+            Err(error) => {
+                refusals.push(("memory".to_owned(), error));
+                Err(Error::Unpack(refusals))
+            }
         }
     }
 
-    /// The file gets its name only once it is whole and on disk, so its presence is proof enough.
-    fn write(&self, directory: &Path, path: &Path) -> io::Result<()> {
-        DirBuilder::new()
-            .recursive(true)
-            .mode(OWNER_ONLY)
-            .create(directory)?;
-        let mut file = NamedTempFile::new_in(directory)?;
-        zstd::stream::copy_decode(self.compressed, &mut file)?;
-        file.as_file()
-            .set_permissions(Permissions::from_mode(OWNER_ONLY))?;
-        file.as_file().sync_all()?;
-        // Closed before the rename: Linux refuses to run a file that is open for writing.
-        file.into_temp_path().persist(path)?;
-        Ok(())
+    fn discard_if_damaged(&self, path: &Path) -> bool {
+        zstd::decode_all(self.compressed)
+            .is_ok_and(|whole| !fs::read(path).is_ok_and(|found| found == whole))
+            && fs::remove_file(path).is_ok()
+    }
+
+    fn size(&self) -> Option<u64> {
+        zstd::zstd_safe::get_frame_content_size(self.compressed).ok()?
+    }
+
+    fn write(&self, file: &File) -> io::Result<()> {
+        zstd::stream::copy_decode(self.compressed, file)
     }
 }
 

@@ -95,10 +95,7 @@ impl Controllers {
                 announce: announce.clone(),
                 warn: warn.clone(),
             };
-            tasks.spawn(async move {
-                let path = tokio::task::spawn_blocking(move || program.unpack()).await??;
-                supervised.keep_running(&path).await
-            });
+            tasks.spawn(supervised.supervise(program));
         }
         Self {
             order,

@@ -8,6 +8,7 @@
 
 mod addons;
 mod bundle;
+mod cache;
 mod campaign;
 mod cases;
 mod check;

@@ -9,10 +9,12 @@ use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
+use embedded::Program;
 use serde::Deserialize;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, Command};
 use tokio::sync::watch;
+use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 
 use super::{Order, Running, SupervisorError};
@@ -71,7 +73,23 @@ pub(super) struct Supervised {
 }
 
 impl Supervised {
-    pub(super) async fn keep_running(self, program: &Path) -> Result<(), SupervisorError> {
+    pub(super) async fn supervise(self, program: Program) -> Result<(), SupervisorError> {
+        let unpack = || spawn_blocking(move || program.unpack());
+        let path = unpack().await??;
+        let Err(failure) = self.keep_running(&path).await else {
+            return Ok(());
+        };
+        if !spawn_blocking(move || program.discard_if_damaged(&path)).await? {
+            return Err(failure);
+        }
+        let name = self.name;
+        (self.warn)(format!(
+            "the cached {name} program was damaged, and is unpacked again"
+        ));
+        self.keep_running(&unpack().await??).await
+    }
+
+    async fn keep_running(&self, program: &Path) -> Result<(), SupervisorError> {
         let mut failed_starts = 0;
         while let Some(status) = self.run_once(program).await? {
             let mut was_ready = false;

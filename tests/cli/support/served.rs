@@ -1,5 +1,5 @@
 use std::fs;
-use std::process::{Child, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Arc;
 
 use capi::{ApiClient, Egress};
@@ -17,10 +17,14 @@ pub(crate) struct Served {
 
 impl Served {
     pub(crate) async fn start(dir: &Dir) -> Self {
+        Self::start_as(capo_boot(), dir).await
+    }
+
+    pub(crate) async fn start_as(mut command: Command, dir: &Dir) -> Self {
         let path = dir.path().join("auth/local-kubeconfig");
         // One that a killed server left must not be taken for the new one's.
         let stale = fs::read_to_string(&path).ok();
-        let mut process = capo_boot()
+        let mut process = command
             .arg("serve")
             .arg(dir.path())
             .stderr(Stdio::null())
