@@ -185,9 +185,9 @@ impl Home {
     }
 
     fn holder(&self) -> String {
-        let host = fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or("a host".into());
+        let host = hostname::get().unwrap_or("a host".into());
         let place = self.root.canonicalize().unwrap_or(self.root.clone());
-        let (pid, host, place) = (process::id(), host.trim(), place.display());
+        let (pid, host, place) = (process::id(), host.display(), place.display());
         format!("process {pid} on {host}, in {place}")
     }
 
