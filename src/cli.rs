@@ -12,6 +12,7 @@ mod init;
 mod input;
 mod kubeconfig;
 mod list;
+mod man;
 mod printer;
 mod rehearse;
 mod render;
@@ -84,6 +85,9 @@ enum Command {
     Completions(completions::Arguments),
     /// Print the versions of capo-boot and of what it embeds
     Version,
+    /// Write the manual pages into a directory
+    #[command(hide = true)]
+    Man(man::Arguments),
 }
 
 pub(crate) fn main() -> ExitCode {
@@ -122,6 +126,7 @@ fn run(command: Command, printer: Printer) -> Result<(), Error> {
             Command::Gather(arguments) => gather::run(arguments, printer).await,
             Command::Completions(arguments) => completions::run(&arguments, printer),
             Command::Version => version::run(printer),
+            Command::Man(arguments) => man::run(&arguments),
         }
     });
     // A name lookup that hangs must not hold up the exit.

@@ -44,6 +44,8 @@ pub(super) enum Error {
     Runtime(#[source] io::Error),
     #[error("cannot write to standard output")]
     Output(#[source] io::Error),
+    #[error("cannot write the manual pages")]
+    Manual(#[source] io::Error),
 }
 
 impl Error {

@@ -85,7 +85,7 @@ mod tests {
         let cli = Cli::command();
         let commands = cli
             .get_subcommands()
-            .filter(|it| it.get_name() != "version");
+            .filter(|it| it.get_name() != "version" && !it.is_hide_set());
         for command in commands.chain([&cli]) {
             let help = command.get_after_help().unwrap().to_string();
             let examples = help.lines().filter(|line| line.starts_with("  capo-boot "));

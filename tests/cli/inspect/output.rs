@@ -93,6 +93,18 @@ fn a_directory_without_a_cluster_is_refused_and_left_alone() {
 }
 
 #[test]
+fn each_visible_command_has_a_manual_page() {
+    let folder = tempfile::tempdir().unwrap();
+    let status = capo_boot().arg("man").arg(folder.path()).status();
+    assert!(status.unwrap().success());
+    let page = |name: &str| std::fs::read_to_string(folder.path().join(name));
+    assert!(page("capo-boot.1").unwrap().contains("Exit codes"));
+    assert!(page("capo-boot-up.1").unwrap().contains(r"no\-pivot"));
+    assert!(page("capo-boot-bundle-push.1").is_ok());
+    assert!(page("capo-boot-man.1").is_err());
+}
+
+#[test]
 fn completions_know_the_commands() {
     for shell in ["bash", "zsh", "fish"] {
         let mut command = capo_boot();
