@@ -25,7 +25,6 @@ use serde_json::Value;
 
 use crate::premises::PodEdits;
 pub(crate) use catalogue::is_picked_by_an_operator;
-pub(crate) use fingerprint::sha256;
 pub(crate) use selection::{Needs, Selection};
 
 /// What is only known once the cluster's network exists.

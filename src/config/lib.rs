@@ -7,6 +7,7 @@ mod addons;
 mod class;
 mod cluster;
 pub mod demands;
+mod digest;
 mod directory;
 mod document;
 mod error;

@@ -2,8 +2,10 @@
 
 mod assets;
 mod demands;
+mod endpoint;
 mod install_config;
 mod network;
+mod notes;
 mod objects;
 mod platform;
 mod pool;
@@ -17,21 +19,22 @@ use std::path::PathBuf;
 use openstack::image::Source;
 use openstack::{Credentials, Search};
 use secrecy::SecretString;
-use serde::Serialize;
 use serde_json::{Value, json};
 
 pub use self::assets::{Assets, Metadata};
+pub use self::endpoint::{Address, DnsRecord, Endpoint};
 use self::install_config::InstallConfig;
 pub use self::platform::Download;
 use self::platform::Image;
 use self::site::Options;
 use crate::addons::Selection;
 use crate::cluster::Cluster;
+use crate::digest::sha256;
 use crate::directory::Directory;
 use crate::installation::Additions;
 use crate::premises::{NodeEdits, Premises};
 use crate::settings::Settings;
-use crate::{Error, Fault, Origin, Plan, Request};
+use crate::{Error, Fault, Origin, Plan, Request, error};
 
 /// Where the installer keeps its own Cluster API objects.
 pub const NAMESPACE: &str = "openshift-cluster-api-guests";
@@ -55,33 +58,6 @@ pub struct OpenShift {
     pub digest: String,
     config: InstallConfig,
     options: Options,
-}
-
-/// What answers at the API's address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Endpoint {
-    /// The nodes pass the addresses among themselves.
-    VirtualAddresses,
-    Octavia,
-    UsersOwn,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct DnsRecord {
-    pub name: String,
-    pub address: String,
-}
-
-/// An address on the machines' network, and the floating IP that is to lead there.
-pub struct Address {
-    pub fixed: String,
-    pub floating: Option<String>,
-}
-
-impl Address {
-    pub fn outermost(self) -> String {
-        self.floating.unwrap_or(self.fixed)
-    }
 }
 
 impl OpenShift {
@@ -127,7 +103,7 @@ impl OpenShift {
             assets: None,
             installer: named.map_or(INSTALLER, String::as_str).into(),
             copy,
-            digest: crate::addons::sha256(
+            digest: sha256(
                 json!([written.to_value(), manifests, options.octavia.is_some()]).to_string(),
             ),
             manifests,
@@ -138,7 +114,7 @@ impl OpenShift {
             openshift.infra_id = assets.metadata.infra_id_for(openshift.name())?;
             openshift.assets = Some(assets);
         }
-        openshift.check_endpoint()?;
+        error::report([openshift.endpoint_faults(), openshift.source_faults()].concat())?;
         let credentials = openshift
             .credentials(request, &mut notes)?
             .by(settings.premises.route.clone());
@@ -146,6 +122,26 @@ impl OpenShift {
         let mut plan = openshift.plan(credentials, settings.premises)?;
         (plan.timeout, plan.notes) = (settings.timeout, notes);
         Ok(plan)
+    }
+
+    /// What would keep the machines from getting their config or their image.
+    fn source_faults(&self) -> Vec<Fault> {
+        let mut faults = Vec::new();
+        if !self.is_brought
+            && let Some(url) = &self.options.bootstrap_url
+        {
+            let reason = "it needs a bootstrap.ign that is published already; run \
+                          `openshift-install create ignition-configs`, and put what that writes \
+                          into the directory";
+            faults.push(cannot_honour(&url.place.origin(), reason));
+        }
+        if let (Image::OfRelease, Some(mirrors)) =
+            (&self.config.platform.image, &self.config.mirrors)
+        {
+            let reason = "a disconnected installation needs platform.openstack.clusterOSImage";
+            faults.push(cannot_honour(&mirrors.origin(), reason));
+        }
+        faults
     }
 
     fn credentials(
@@ -220,50 +216,6 @@ impl OpenShift {
     /// The entry of `clouds.yaml` that the config names.
     pub fn cloud(&self) -> Option<&str> {
         self.config.platform.cloud.as_deref()
-    }
-
-    pub fn endpoint(&self) -> Endpoint {
-        match (&self.options.octavia, &self.config.platform.users_balancer) {
-            (Some(_), _) => Endpoint::Octavia,
-            (None, Some(_)) => Endpoint::UsersOwn,
-            (None, None) => Endpoint::VirtualAddresses,
-        }
-    }
-
-    pub fn api(&self) -> Address {
-        let floating = self.config.platform.api_floating_ip.as_ref();
-        Address {
-            fixed: self.config.network.api.value.to_string(),
-            floating: floating.map(|it| it.value.clone()),
-        }
-    }
-
-    pub fn ingress(&self) -> Address {
-        let floating = self.config.platform.ingress_floating_ip.as_ref();
-        Address {
-            fixed: self.config.network.ingress.value.to_string(),
-            floating: floating.map(|it| it.value.clone()),
-        }
-    }
-
-    pub fn api_name(&self) -> String {
-        format!("api.{}", self.config.domain)
-    }
-
-    /// Those that the user must have.
-    pub fn dns_records(&self) -> Vec<DnsRecord> {
-        let mut records = vec![
-            ("api", self.api().outermost()),
-            ("*.apps", self.ingress().outermost()),
-        ];
-        if self.config.platform.has_external_dns {
-            records.push(("api-int", self.api().fixed));
-        }
-        let record = |(host, address)| DnsRecord {
-            name: format!("{host}.{}", self.config.domain),
-            address,
-        };
-        records.into_iter().map(record).collect()
     }
 
     pub fn machine_networks(&self) -> Vec<String> {

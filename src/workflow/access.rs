@@ -121,6 +121,5 @@ pub(crate) fn lease(directory: &Directory) -> Lease {
         None => uuid::Uuid::new_v4().to_string(),
     };
     let digest = Sha256::digest(identity);
-    let digits = digest.iter().take(8).map(|byte| format!("{byte:02x}"));
-    Lease::new(format!("checkout-{}", String::from_iter(digits)))
+    Lease::new(format!("checkout-{:.16}", hex::encode(digest)))
 }

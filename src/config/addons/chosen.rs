@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 
 use super::catalogue::{self, Entry, Service};
 use super::cloud_config::CloudConfig;
-use super::{Addon, Chart, Release, Site, Stage, fingerprint, manila, storage};
+use super::{Addon, Chart, Release, Site, Stage, manila, storage};
 use crate::Fault;
+use crate::digest::sha256;
 use crate::premises::PodEdits;
 use crate::tree::Tree;
 
@@ -82,7 +83,7 @@ impl Chosen {
                 let secret = around
                     .cloud_config
                     .secret(&self.namespace, site, credentials);
-                let checksum = fingerprint::sha256(secret["data"].to_string());
+                let checksum = sha256(secret["data"].to_string());
                 for path in &entry.cloud_config {
                     values.put(&format!("{path}.checksum/cloud-config"), checksum.as_str());
                 }

@@ -4,9 +4,9 @@ use std::path::Path;
 use std::{fs, io};
 
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use super::{Addon, Chart};
+use crate::digest::sha256;
 
 impl Addon {
     /// A SHA-256 of the objects, the chart and the values, Secrets included. A local chart counts by
@@ -28,11 +28,6 @@ impl Addon {
         });
         sha256(json!([self.objects, release]).to_string())
     }
-}
-
-pub(crate) fn sha256(content: impl AsRef<[u8]>) -> String {
-    let digest = Sha256::digest(content);
-    digest.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn identity(chart: &Chart) -> Value {

@@ -26,22 +26,19 @@ impl OpenShift {
     }
 
     pub(super) fn shim(&self, credentials: &Credentials, token: Option<&Token>) -> String {
-        let file = |path: &str, text: &str| json!({"path": path, "mode": 0o644, "overwrite": true, "contents": {"source": data_url(text)}});
         let cloud_ca = credentials.ca_pem();
         let mut files = vec![file("/etc/hostname", &self.bootstrap_name())];
         files.extend(cloud_ca.map(|pem| file("/opt/openshift/tls/cloud-ca-cert.pem", pem)));
 
-        let bundle = self
-            .config
-            .trust_bundle
-            .as_ref()
-            .and_then(|it| it.scalar()?.as_str());
+        let bundle = self.config.trust_bundle.as_ref();
+        let bundle = bundle.and_then(|it| it.scalar()?.as_str());
+        let authorities = authorities(cloud_ca.into_iter().chain(bundle));
         let shim = json!({
             "ignition": {
                 "version": "3.2.0",
                 "timeouts": {"httpResponseHeaders": 120},
                 "config": {"merge": [self.source(token)]},
-                "security": {"tls": {"certificateAuthorities": authorities(cloud_ca.into_iter().chain(bundle))}},
+                "security": {"tls": {"certificateAuthorities": authorities}},
                 "proxy": self.config.proxy.as_ref().map(proxy),
             },
             "storage": {"files": files},
@@ -52,13 +49,9 @@ impl OpenShift {
     }
 
     fn source(&self, token: Option<&Token>) -> Value {
-        let config = self
-            .assets
-            .as_ref()
-            .map(|assets| Sha512::digest(&assets.bootstrap));
-        let digits =
-            config.map(|digest| String::from_iter(digest.iter().map(|byte| format!("{byte:02x}"))));
-        let mut source = json!({"verification": {"hash": digits.map(|it| format!("sha512-{it}"))}});
+        let digest = |config: &str| format!("sha512-{}", hex::encode(Sha512::digest(config)));
+        let hash = self.assets.as_ref().map(|it| digest(&it.bootstrap));
+        let mut source = json!({"verification": {"hash": hash}});
         match &self.options.bootstrap_url {
             Some(url) => source["source"] = url.value.as_str().into(),
             None => {
@@ -83,6 +76,10 @@ impl OpenShift {
             ))),
         }
     }
+}
+
+fn file(path: &str, text: &str) -> Value {
+    json!({"path": path, "mode": 0o644, "overwrite": true, "contents": {"source": data_url(text)}})
 }
 
 fn data_url(text: &str) -> String {

@@ -6,8 +6,8 @@ use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
 use super::{Mirror, Premises};
-use crate::addons::sha256;
 use crate::cluster::Cluster;
+use crate::digest::sha256;
 use crate::document::Document;
 use crate::node_files::text::quoted;
 use crate::node_files::{self, Os, file, file_from_secret};

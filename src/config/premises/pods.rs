@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::images::Replacements;
-use crate::addons::sha256;
+use crate::digest::sha256;
 use crate::{Origin, Plan, Site, secret};
 
 const SECRET: &str = "capo-boot-site";

@@ -1,10 +1,10 @@
 //! Assembles the parts that the values gave into named, labelled objects.
 
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use super::pool::Pool;
 use super::{Values, fixed, kubeadm, labels};
+use crate::digest::sha256;
 use crate::document::Document;
 use crate::tree::Tree;
 use crate::{Fault, identity, node_files, secret};
@@ -181,15 +181,10 @@ impl Renderer<'_> {
         labels: &Value,
         content: Tree,
     ) -> Value {
-        let digest = Sha256::digest(content.to_value().to_string());
-        let hash: String = digest
-            .iter()
-            .take(4)
-            .map(|byte| format!("{byte:02x}"))
-            .collect();
+        let name = format!("{pool}-{:.8}", sha256(content.to_value().to_string()));
         let mut spec = Tree::empty_map(&content.origin);
         spec.set("template.spec", content);
-        self.add(api_version, kind, &format!("{pool}-{hash}"), labels, spec)
+        self.add(api_version, kind, &name, labels, spec)
     }
 
     /// Adds an object, and returns a reference to it.

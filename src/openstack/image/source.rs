@@ -137,7 +137,7 @@ impl Source {
         };
         copy.await.map_err(|error| self.unavailable(error))?;
         drop(data);
-        Ok(hex(&hasher.finalize()))
+        Ok(hex::encode(hasher.finalize()))
     }
 
     fn unusable(&self, problem: impl ToString) -> ImageError {
@@ -272,8 +272,8 @@ impl<'a> Reader<'a> {
     fn verify(self) -> Result<Digest, ImageError> {
         let digest = Digest {
             size: self.transfer.bytes,
-            sha256: hex(&self.hashers.0.finalize()),
-            sha512: hex(&self.hashers.1.finalize()),
+            sha256: hex::encode(self.hashers.0.finalize()),
+            sha512: hex::encode(self.hashers.1.finalize()),
         };
         if let Some(expected) = self.reading.sha256.filter(|it| *it != digest.sha256) {
             return Err(ImageError::WrongDigest {
@@ -284,8 +284,4 @@ impl<'a> Reader<'a> {
         }
         Ok(digest)
     }
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
