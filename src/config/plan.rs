@@ -38,7 +38,8 @@ pub struct Request {
     /// The entry of `clouds.yaml` to use.
     pub cloud: Option<String>,
     pub environment: BTreeMap<String, String>,
-    /// A rehearsal's or a stand-in, in place of any that the directory, its manifests or the environment hold.
+    /// A rehearsal's or a stand-in, in place of any that the directory, its manifests or the
+    /// environment hold.
     pub credentials: Option<Credentials>,
 }
 
@@ -205,10 +206,6 @@ impl Plan {
     pub fn server_prefixes(&self) -> Vec<String> {
         let owners = self.cluster.machine_owners.iter();
         owners.map(|name| format!("{name}-")).collect()
-    }
-
-    pub fn has_workers(&self) -> bool {
-        self.cluster.has_workers
     }
 
     /// The add-ons to install, fitted to the cloud that the cluster is on.

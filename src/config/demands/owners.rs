@@ -4,10 +4,9 @@ use super::pool::pool;
 use super::reader::{self, Source};
 use super::{Place, Pool, Role, Wish, infrastructure};
 use crate::class::{self, Class, Spec};
+use crate::cluster::AUTOSCALER_MINIMUM;
 use crate::document::{self, Document};
 use crate::tree::Tree;
-
-const AUTOSCALER_MINIMUM: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size";
 
 /// What the object that owns the machines says of them.
 pub(super) struct Owner {

@@ -30,7 +30,7 @@ pub struct Assets {
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Metadata {
-    pub cluster_name: String,
+    cluster_name: String,
     #[serde(rename = "infraID")]
     pub infra_id: String,
     /// All else, as the installer wrote it.

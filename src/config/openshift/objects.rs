@@ -69,6 +69,7 @@ impl OpenShift {
 
     pub(super) fn infrastructure(&self) -> Document {
         let (platform, network) = (&self.config.platform, &self.config.network);
+        let has_balancer = self.endpoint() == Endpoint::Octavia;
         let mut spec = json!({
             "identityRef": {"name": self.named("cloud-config"), "cloudName": DEFAULT_CLOUD},
             "tags": [openstack::tag(&self.infra_id)],
@@ -77,7 +78,7 @@ impl OpenShift {
             "externalNetwork": platform.external_network.as_ref().map(|it| &it.value),
             "disableExternalNetwork": platform.external_network.is_none().then_some(true),
             "network": platform.network.as_ref().map(|it| &it.value),
-            "apiServerLoadBalancer": (self.endpoint() == Endpoint::Octavia).then(|| json!({"enabled": true})),
+            "apiServerLoadBalancer": has_balancer.then(|| json!({"enabled": true})),
         });
         match &platform.subnet {
             Some(subnet) => spec["subnets"] = json!([subnet.value]),

@@ -30,12 +30,13 @@ fn the_stock_template_works_unedited() {
         plan.floating_ips().external_network,
         Some(json!({"id": NETWORK}))
     );
-    assert!(plan.has_workers());
+    assert!(plan.cluster.has_workers);
     assert!(
         !case
             .variable("WORKER_MACHINE_COUNT", "0")
             .plan()
-            .has_workers()
+            .cluster
+            .has_workers
     );
 }
 

@@ -148,7 +148,7 @@ fn files_merge_as_in_helm() {
         objects.get("MachineHealthCheck", "demo-")["metadata"]["name"],
         "demo-two"
     );
-    assert!(!case.plan().has_workers());
+    assert!(!case.plan().cluster.has_workers);
     case.notes("last.yaml:3: controlPlane.healthCheck: is null, which removes its defaults");
 }
 
@@ -156,7 +156,7 @@ fn files_merge_as_in_helm() {
 fn a_cluster_may_have_no_groups() {
     let case = Case::values("nodeGroups: []");
     assert!(!case.objects().kinds().contains(&"MachineDeployment"));
-    assert!(!case.plan().has_workers());
+    assert!(!case.plan().cluster.has_workers);
 }
 
 #[test]
