@@ -35,7 +35,9 @@ impl Input {
         notes: &mut Vec<String>,
     ) -> Result<Self, Error> {
         let source = cluster_file(directory)?;
-        let has_more = !request.values_files.is_empty() || !request.assignments.is_empty();
+        let has_more = !request.values_files.is_empty()
+            || !request.assignments.is_empty()
+            || !request.text_assignments.is_empty();
         if source.text.trim().is_empty() && !has_more {
             let message = "is empty; it must hold values or manifests";
             return Err(source.origin.fault(message).into());

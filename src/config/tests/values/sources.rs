@@ -146,3 +146,13 @@ fn a_secret_in_manifests_overrules_the_values_credentials() {
     );
     case.notes("more.yaml:1: clouds: has no effect beside the Secret login");
 }
+
+#[test]
+fn set_string_alone_can_fill_an_empty_file() {
+    let mut case = Case::new("");
+    case.request.text_assignments = vec![
+        "kubernetesVersion=1.34.3,machineImage=node".into(),
+        "controlPlane.machineFlavor=small,nodeGroupDefaults.machineFlavor=big".into(),
+    ];
+    assert_eq!(case.plan().kubernetes_version.as_deref(), Some("v1.34.3"));
+}
