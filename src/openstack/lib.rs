@@ -28,7 +28,7 @@ mod route;
 mod sweep;
 mod swift;
 mod transport;
-mod volume;
+mod zones;
 
 pub use catalog::Service;
 pub use claim::{Claim, Mended};

@@ -10,7 +10,7 @@ use std::{io, iter};
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
 use reqwest::header::{ACCEPT, DATE, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER};
-use reqwest::{Certificate, Client, Method, RequestBuilder, redirect};
+use reqwest::{Certificate, Client, ClientBuilder, Method, RequestBuilder, redirect};
 use rustls::CertificateError;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -19,7 +19,7 @@ use url::{Host, Url};
 
 pub(crate) use self::data::download;
 pub(crate) use self::retry::{Retries, Setback};
-use crate::{Credentials, Error, Service};
+use crate::{Credentials, Error, Route, Service};
 
 const USER_AGENT: &str = concat!("capo-boot/", env!("CARGO_PKG_VERSION"));
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -132,25 +132,16 @@ impl Reply {
 
 impl Transport {
     pub(crate) fn new(credentials: &Credentials) -> Result<Self, Error> {
-        // reqwest takes the process's provider. An error means that there is one already.
-        #[allow(deprecated, reason = "ring is the only provider in this build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
         let failed = |error: reqwest::Error| Error::Client(root_cause(&error));
-        let mut builder = Client::builder()
-            .user_agent(USER_AGENT)
-            .connect_timeout(CONNECT_TIMEOUT)
+        let mut builder = client_for(credentials.keystone_url(), &credentials.route)
+            .map_err(failed)?
             .timeout(REQUEST_TIMEOUT)
             // A redirect would carry the password or the token to wherever it points.
             .redirect(redirect::Policy::none())
             .tls_danger_accept_invalid_certs(!credentials.verifies_tls());
-        builder = credentials.route.direct(builder).map_err(failed)?;
         if let Some(pem) = credentials.ca_pem() {
             builder = builder
                 .tls_certs_only(Certificate::from_pem_bundle(pem.as_bytes()).map_err(failed)?);
-        }
-        // As in Go, and so in CAPO.
-        if is_loopback(credentials.keystone_url()) {
-            builder = builder.no_proxy();
         }
         Ok(Self {
             client: builder.build().map_err(failed)?,
@@ -202,6 +193,22 @@ impl Transport {
         let builder = builder.header(ACCEPT, "application/json");
         Reply::to(builder.headers(headers.clone())).await
     }
+}
+
+/// What every client has in common.
+fn client_for(url: &Url, route: &Route) -> reqwest::Result<ClientBuilder> {
+    // reqwest takes the process's provider. An error means that there is one already.
+    #[allow(deprecated, reason = "ring is the only provider in this build")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let builder = Client::builder()
+        .user_agent(USER_AGENT)
+        .connect_timeout(CONNECT_TIMEOUT);
+    let builder = route.direct(builder)?;
+    // As in Go, and so in CAPO.
+    Ok(match is_loopback(url) {
+        true => builder.no_proxy(),
+        false => builder,
+    })
 }
 
 fn is_loopback(url: &Url) -> bool {

@@ -191,16 +191,18 @@ impl Auth {
         let mut user = self.reference(["user_id", "username"], USER_DOMAIN);
         if let Some(password) = self.get("password") {
             user.insert("password".to_owned(), password.into());
+            let project = self.reference(["project_id", "project_name"], PROJECT_DOMAIN);
             return json!({"auth": {
                 "identity": {"methods": ["password"], "password": {"user": user}},
-                "scope": {"project": self.reference(["project_id", "project_name"], PROJECT_DOMAIN)},
+                "scope": {"project": project},
             }});
         }
         let secret = self.get(APPLICATION_SECRET);
         let credential = match self.get("application_credential_id") {
             Some(id) => json!({"id": id, "secret": secret}),
             None => {
-                json!({"name": self.get("application_credential_name"), "secret": secret, "user": user})
+                let name = self.get("application_credential_name");
+                json!({"name": name, "secret": secret, "user": user})
             }
         };
         json!({"auth": {"identity": {

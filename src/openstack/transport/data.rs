@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderMap};
-use reqwest::{Body, Client, Response};
+use reqwest::{Body, Response};
 use url::Url;
 
 use super::{
-    CONNECT_TIMEOUT, REQUEST_TIMEOUT, Reply, Request, Transport, USER_AGENT, connection_error,
-    is_loopback, root_cause, status_error,
+    REQUEST_TIMEOUT, Reply, Request, Transport, client_for, connection_error, root_cause,
+    status_error,
 };
 use crate::{Error, Route};
 
@@ -41,17 +41,9 @@ impl Transport {
 /// Gets what is not the cloud's: with no token, and following redirects. The error is the cause.
 pub(crate) async fn download(url: &Url, route: &Route) -> Result<Response, String> {
     let response = async {
-        #[allow(deprecated, reason = "ring is the only provider in this build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut builder = Client::builder()
-            .user_agent(USER_AGENT)
-            .connect_timeout(CONNECT_TIMEOUT)
+        let builder = client_for(url, route)?
             .read_timeout(REQUEST_TIMEOUT)
             .referer(false);
-        builder = route.direct(builder)?;
-        if is_loopback(url) {
-            builder = builder.no_proxy();
-        }
         builder.build()?.get(url.clone()).send().await
     };
     let response = response.await;
