@@ -6,7 +6,7 @@ use config::Addon;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::Error;
+use crate::{Error, stored};
 
 const NAMESPACE: &str = "kube-system";
 /// A Secret, since a fingerprint would let a weak password be guessed.
@@ -71,16 +71,12 @@ impl Ledger {
     /// Without one, nothing is pruned and every add-on is installed again.
     pub(crate) async fn load(cluster: &ApiClient) -> Result<Self, Error> {
         let secret = cluster.secret(NAMESPACE, NAME).await?;
-        let stored = secret.and_then(|secret| secret.data?.remove(KEY));
-        stored.map_or_else(|| Ok(Self::default()), |bytes| Self::parse(&bytes.0))
+        let kept = secret.and_then(|secret| secret.data?.remove(KEY));
+        kept.map_or_else(|| Ok(Self::default()), |bytes| Self::parse(&bytes.0))
     }
 
     fn parse(bytes: &[u8]) -> Result<Self, Error> {
-        let value: Value = serde_json::from_slice(bytes).map_err(Error::DamagedRecord)?;
-        match value["version"].as_u64() {
-            Some(version) if version > FORMAT => Err(Error::NewerRecord(version)),
-            _ => serde_json::from_value(value).map_err(Error::DamagedRecord),
-        }
+        stored::parse(bytes, FORMAT)
     }
 
     fn to_json(&self) -> Value {

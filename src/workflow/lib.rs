@@ -7,6 +7,8 @@ mod directory;
 mod down;
 mod egress;
 mod error;
+#[cfg(test)]
+mod fixtures;
 mod helm;
 pub mod inert;
 pub mod init;
@@ -21,6 +23,7 @@ mod record;
 mod recovery;
 mod render;
 mod serve;
+mod stored;
 pub mod supply;
 mod up;
 pub mod watch;

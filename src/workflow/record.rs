@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use store::Store;
 
-use crate::Error;
 use crate::directory::Directory;
+use crate::{Error, stored};
 
 const KEY: &str = "record";
 const FORMAT: u64 = 1;
@@ -176,24 +176,15 @@ impl Record {
     }
 
     fn parse(bytes: &[u8]) -> Result<Self, Error> {
-        let value: Value = serde_json::from_slice(bytes).map_err(Error::DamagedRecord)?;
-        match value["version"].as_u64() {
-            Some(version) if version > FORMAT => Err(Error::NewerRecord(version)),
-            _ => serde_json::from_value(value).map_err(Error::DamagedRecord),
-        }
+        stored::parse(bytes, FORMAT)
     }
 
     pub(crate) async fn save(&self, store: &Store) -> Result<(), Error> {
-        let revision = store.get(KEY).await?.map(|entry| entry.revision);
-        store.put(KEY, self.to_json().into(), revision).await?;
-        Ok(())
+        stored::save(store, KEY, self.to_json()).await
     }
 
     pub(crate) async fn remove(store: &Store) -> Result<(), Error> {
-        if let Some(entry) = store.get(KEY).await? {
-            store.delete(KEY, entry.revision).await?;
-        }
-        Ok(())
+        stored::remove(store, KEY).await
     }
 
     pub(crate) async fn advance(&mut self, stage: Stage, store: &Store) -> Result<(), Error> {
@@ -222,13 +213,17 @@ impl Record {
 
 impl Binding {
     pub(crate) fn of(plan: &config::Plan, cloud: &openstack::Cloud) -> Self {
+        Self::new(cloud, &plan.namespace, plan.own_name())
+    }
+
+    pub(crate) fn new(cloud: &openstack::Cloud, namespace: &str, name: &str) -> Self {
         let identity = cloud.identity();
         Self {
             keystone_url: identity.keystone_url.clone(),
             project_id: identity.project_id.clone(),
             region: identity.region.clone(),
-            name: plan.own_name().to_owned(),
-            namespace: plan.namespace.clone(),
+            name: name.to_owned(),
+            namespace: namespace.to_owned(),
         }
     }
 
@@ -278,6 +273,26 @@ mod tests {
             json!(record),
             serde_json::from_str::<Value>(FORMAT_1).unwrap()
         );
+    }
+
+    #[test]
+    fn the_optional_fields_of_format_1_are_read_and_written_whole() {
+        let mut sample: Value = serde_json::from_str(FORMAT_1).unwrap();
+        let optional = json!({
+            "directory": "/srv/demo",
+            "closedServices": ["loadBalancer", "volume"],
+            "disownedVolumes": ["v1"],
+            "isSealed": true,
+            "openshift": {
+                "digest": "0123",
+                "hasUsersAuth": true,
+                "isBootstrapped": true,
+                "console": "https://console.example.org",
+            },
+        });
+        machinery::patch::merge(&mut sample, &optional);
+        let record = Record::parse(sample.to_string().as_bytes()).unwrap();
+        assert_eq!(json!(record), sample);
     }
 
     #[test]

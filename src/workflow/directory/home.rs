@@ -212,3 +212,31 @@ fn address(etcd: &Etcd) -> store::Etcd {
         tls: None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    const FORMAT_1: &str = r#"{
+        "version": 1,
+        "store": {
+            "endpoints": ["https://etcd.example.org:2379"],
+            "prefix": "/capo-boot/demo",
+            "caFile": "ca.pem",
+            "certFile": "client.pem",
+            "keyFile": "client-key.pem"
+        }
+    }"#;
+
+    #[test]
+    fn format_1_is_read_whole() {
+        let root = tempfile::tempdir().unwrap();
+        fs::create_dir(root.path().join(".capo-boot")).unwrap();
+        fs::write(root.path().join(".capo-boot/etcd"), FORMAT_1).unwrap();
+        let sample: Value = serde_json::from_str(FORMAT_1).unwrap();
+        let home = Home::of(root.path(), &[]).unwrap();
+        assert_eq!(json!(home.noted), sample["store"]);
+    }
+}

@@ -5,7 +5,7 @@ use std::fs;
 use store::Store;
 
 use super::{Auth, Directory, write_private};
-use crate::Error;
+use crate::{Error, stored};
 
 /// A cluster has one of these, which tells whose files they are, and so goes last.
 const TELLING: [(Auth, &str); 2] = [
@@ -57,9 +57,7 @@ pub(super) async fn restore(directory: &Directory, store: &Store) -> Result<(), 
 
 pub(super) async fn remove(store: &Store) -> Result<(), Error> {
     for (_, key) in SHARED {
-        if let Some(entry) = store.get(key).await? {
-            store.delete(key, entry.revision).await?;
-        }
+        stored::remove(store, key).await?;
     }
     Ok(())
 }

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use store::Store;
 
-use crate::Error;
 use crate::record::Binding;
+use crate::{Error, stored};
 
 const KEY: &str = "kept";
 const FORMAT: u64 = 1;
@@ -28,28 +28,29 @@ impl Kept {
     }
 
     pub(super) async fn load(store: &Store) -> Result<Option<Self>, Error> {
-        let Some(entry) = store.get(KEY).await? else {
-            return Ok(None);
-        };
-        let kept: Self = serde_json::from_slice(&entry.value).map_err(Error::DamagedRecord)?;
-        match kept.version {
-            ..=FORMAT => Ok(Some(kept)),
-            newer => Err(Error::NewerRecord(newer)),
-        }
+        let entry = store.get(KEY).await?;
+        entry.map(|it| stored::parse(&it.value, FORMAT)).transpose()
     }
 
     pub(super) async fn save(&self, store: &Store) -> Result<(), Error> {
-        let revision = store.get(KEY).await?.map(|entry| entry.revision);
-        store
-            .put(KEY, json!(self).to_string().into(), revision)
-            .await?;
-        Ok(())
+        stored::save(store, KEY, json!(self).to_string()).await
     }
 
     pub(super) async fn remove(store: &Store) -> Result<(), Error> {
-        if let Some(entry) = store.get(KEY).await? {
-            store.delete(KEY, entry.revision).await?;
-        }
-        Ok(())
+        stored::remove(store, KEY).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_newer_format_is_refused_whatever_its_shape() {
+        let store = Store::in_memory();
+        let newer = json!({"version": 2, "id": []}).to_string();
+        stored::save(&store, KEY, newer).await.unwrap();
+        let refused = Kept::load(&store).await;
+        assert!(matches!(refused, Err(Error::NewerRecord(2))));
     }
 }

@@ -147,14 +147,8 @@ impl State {
             Err(fault) => self.without_a_plan(request, fault, progress)?,
         };
         let cloud = log_in(&credentials, progress).await?;
-        let identity = cloud.identity().clone();
-        self.binding().require(&Binding {
-            keystone_url: identity.keystone_url,
-            project_id: identity.project_id,
-            region: identity.region,
-            name: cluster.name,
-            namespace: cluster.namespace,
-        })?;
+        let found = Binding::new(&cloud, &cluster.namespace, &cluster.name);
+        self.binding().require(&found)?;
         self.directory.adopt(&self.store).await?;
         Ok(cloud)
     }

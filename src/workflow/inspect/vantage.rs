@@ -225,13 +225,7 @@ fn read_directory(
 
 async fn connect(credentials: &Credentials, binding: &Binding) -> Result<Cloud, crate::Error> {
     let cloud = Cloud::connect(credentials).await?;
-    let identity = cloud.identity().clone();
-    binding.require(&Binding {
-        keystone_url: identity.keystone_url,
-        project_id: identity.project_id,
-        region: identity.region,
-        ..binding.clone()
-    })?;
+    binding.require(&Binding::new(&cloud, &binding.namespace, &binding.name))?;
     Ok(cloud)
 }
 
@@ -239,7 +233,7 @@ async fn connect(credentials: &Credentials, binding: &Binding) -> Result<Cloud, 
 struct NoWebhooks;
 
 impl apiserver::Services for NoWebhooks {
-    fn address(&self, _: &str, _: &str, _: u16) -> BoxFuture<'_, io::Result<SocketAddr>> {
+    fn address(&self, _: apiserver::Service<'_>) -> BoxFuture<'_, io::Result<SocketAddr>> {
         Box::pin(async { Err(io::ErrorKind::NotConnected.into()) })
     }
 }

@@ -14,7 +14,7 @@ use store::Store;
 
 use super::{Error as Failed, Installer};
 use crate::progress::Progress;
-use crate::{Error, Step};
+use crate::{Error, Step, stored};
 
 pub(crate) const KEY_PREFIX: &str = "openshift/";
 const KEY: &str = "openshift/release";
@@ -133,21 +133,12 @@ impl Release {
     }
 
     pub(crate) async fn load(store: &Store) -> Result<Self, Error> {
-        let stored = store.get(KEY).await?.map(|entry| entry.value);
-        let release: Self =
-            serde_json::from_slice(&stored.unwrap_or_default()).map_err(Error::DamagedRecord)?;
-        match release.version {
-            ..=FORMAT => Ok(release),
-            newer => Err(Error::NewerRecord(newer)),
-        }
+        let bytes = store.get(KEY).await?.map(|entry| entry.value);
+        stored::parse(&bytes.unwrap_or_default(), FORMAT)
     }
 
     pub(crate) async fn save(&self, store: &Store) -> Result<(), Error> {
-        let revision = store.get(KEY).await?.map(|entry| entry.revision);
-        store
-            .put(KEY, json!(self).to_string().into(), revision)
-            .await?;
-        Ok(())
+        stored::save(store, KEY, json!(self).to_string()).await
     }
 }
 
@@ -155,4 +146,18 @@ impl Release {
 pub(crate) async fn has_image(cloud: &Cloud, name: &str) -> Result<bool, Error> {
     let images = cloud.images(&[("name", name)]).await?;
     Ok(images.iter().any(|image| image.is_active()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_newer_format_is_refused_whatever_its_shape() {
+        let store = Store::in_memory();
+        let newer = json!({"version": 2, "assets": []}).to_string();
+        stored::save(&store, KEY, newer).await.unwrap();
+        let refused = Release::load(&store).await;
+        assert!(matches!(refused, Err(Error::NewerRecord(2))));
+    }
 }
