@@ -4,6 +4,8 @@
 
 mod contact;
 mod dependants;
+#[cfg(test)]
+mod fixtures;
 mod kept;
 mod state;
 
@@ -157,11 +159,18 @@ impl Teardown {
 
     /// Sweeps, and frees DIR for a new cluster once nothing can be left. It may be dropped at
     /// any time.
-    pub async fn carry_out(mut self) -> Result<Swept, Error> {
-        let (cloud, progress) = (&self.cloud, &self.progress);
+    pub async fn carry_out(self) -> Result<Swept, Error> {
         if let Some(state) = &self.state {
-            self.contact.take_lease(state, progress).await?;
+            self.contact.take_lease(state, &self.progress).await?;
         }
+        match self.inventory.has_work() {
+            true => self.sweep().await.map_err(Error::midway),
+            false => self.sweep().await,
+        }
+    }
+
+    async fn sweep(mut self) -> Result<Swept, Error> {
+        let (cloud, progress) = (&self.cloud, &self.progress);
         if self.inventory.has_work() {
             while_held(
                 self.state.as_ref(),

@@ -167,6 +167,14 @@ pub enum Failure {
 }
 
 impl Error {
+    /// For an error that came after a change, and so must not say that nothing was changed.
+    pub(crate) fn midway(self) -> Self {
+        match self.failure() {
+            Failure::BadInput => Self::Midway(Box::new(self)),
+            _ => self,
+        }
+    }
+
     pub fn failure(&self) -> Failure {
         match self {
             Self::Input(_)
@@ -202,4 +210,24 @@ impl Error {
 
 fn listed(lines: &[String]) -> String {
     lines.iter().flat_map(|line| ["\n  ", line]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bad_input_after_a_change_is_resumable_and_reads_the_same() {
+        let rejected = Error::Cloud(openstack::Error::Rejected {
+            url: "https://keystone.example.org/v3".to_owned(),
+            credentials: "a revoked credential".to_owned(),
+            advice: "check it",
+        });
+        assert_eq!(rejected.failure(), Failure::BadInput);
+        let message = rejected.to_string();
+        let midway = rejected.midway();
+        assert_eq!(midway.failure(), Failure::Resumable);
+        assert_eq!(midway.to_string(), message);
+        assert_eq!(Error::Interrupted.midway().failure(), Failure::Interrupted);
+    }
 }
