@@ -1,5 +1,5 @@
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use config::Plan;
 use config::premises::{Mirror, Premises};
@@ -71,59 +71,18 @@ pub(super) fn with_file_option(mut words: Vec<OsString>) -> Vec<OsString> {
 }
 
 pub(super) async fn run(command: Command, printer: Printer) -> Result<(), Error> {
-    let interrupt = signal::termination()?;
-    let work = async {
+    signal::interruptible(async {
         match command {
             Command::Create(arguments) => create(arguments, printer).await,
             Command::Verify {
                 file,
                 dir,
                 overrides,
-            } => {
-                let plan = dir
-                    .map(|dir| plan_without_a_cloud(dir, overrides))
-                    .transpose()?;
-                let supply = Supply::new(&Premises::default(), Some(&file), &input::environment())?;
-                supply.verify(plan.as_ref(), printer.sink()).await?;
-                let covers = if plan.is_some() {
-                    ", and it covers the directory"
-                } else {
-                    ""
-                };
-                printer.result(
-                    &format!("The bundle is whole{covers}.\n"),
-                    &json!({"version": 1, "file": file}),
-                )
-            }
-            Command::Push { file, dir, to } => {
-                let mut premises = dir
-                    .map(|dir| Premises::of_directory(&dir))
-                    .transpose()?
-                    .unwrap_or_default();
-                if let Some(url) = to {
-                    premises.mirror = Some(Mirror {
-                        url,
-                        ca_pem: None,
-                        login: None,
-                    });
-                }
-                let pushed = Supply::new(&premises, Some(&file), &input::environment())?
-                    .push(printer.sink())
-                    .await?;
-                let (copied, skipped) = (pushed.copied, pushed.skipped);
-                let text =
-                    format!("Copied {copied}, and skipped {skipped} that the registry had.\n");
-                printer.result(
-                    &text,
-                    &json!({"version": 1, "copied": copied, "skipped": skipped}),
-                )
-            }
+            } => verify(&file, dir, overrides, printer).await,
+            Command::Push { file, dir, to } => push(&file, dir, to, printer).await,
         }
-    };
-    tokio::select! {
-        result = work => result,
-        () = interrupt => Err(workflow::Error::Interrupted.into()),
-    }
+    })
+    .await
 }
 
 async fn create(arguments: Create, printer: Printer) -> Result<(), Error> {
@@ -144,7 +103,51 @@ async fn create(arguments: Create, printer: Printer) -> Result<(), Error> {
     );
     printer.result(
         &text,
-        &json!({"version": 1, "file": recipe.file, "lock": lock}),
+        &json!({"version": 1, "file": recipe.file.to_string_lossy(), "lock": lock}),
+    )
+}
+
+async fn verify(
+    file: &Path,
+    dir: Option<PathBuf>,
+    overrides: Overrides,
+    printer: Printer,
+) -> Result<(), Error> {
+    let plan = dir
+        .map(|dir| plan_without_a_cloud(dir, overrides))
+        .transpose()?;
+    let supply = Supply::new(&Premises::default(), Some(file), &input::environment())?;
+    supply.verify(plan.as_ref(), printer.sink()).await?;
+    let text = match plan {
+        Some(_) => "The bundle is whole, and it covers the directory.\n",
+        None => "The bundle is whole.\n",
+    };
+    printer.result(text, &json!({"version": 1, "file": file.to_string_lossy()}))
+}
+
+async fn push(
+    file: &Path,
+    dir: Option<PathBuf>,
+    to: Option<url::Url>,
+    printer: Printer,
+) -> Result<(), Error> {
+    let mut premises = match dir {
+        Some(dir) => Premises::of_directory(&dir)?,
+        None => Premises::default(),
+    };
+    if let Some(url) = to {
+        premises.mirror = Some(Mirror {
+            url,
+            ca_pem: None,
+            login: None,
+        });
+    }
+    let supply = Supply::new(&premises, Some(file), &input::environment())?;
+    let pushed = supply.push(printer.sink()).await?;
+    let (copied, skipped) = (pushed.copied, pushed.skipped);
+    printer.result(
+        &format!("Copied {copied}, and skipped {skipped} that the registry had.\n"),
+        &json!({"version": 1, "copied": copied, "skipped": skipped}),
     )
 }
 

@@ -36,15 +36,12 @@ fn skippable() -> PossibleValuesParser {
 
 pub(super) async fn run(arguments: Arguments, printer: Printer) -> Result<(), Error> {
     let request = Request::from(arguments.input);
-    let interrupt = signal::termination()?;
-    let checked = tokio::select! {
-        checked = check::run(&request, arguments.bundle.as_deref(), &arguments.skips.names, printer.sink()) => checked,
-        () = interrupt => Err(workflow::Error::Interrupted),
-    };
-    if let Ok(report) | Err(workflow::Error::Check(Failed(report))) = &checked {
+    let (bundle, skip) = (arguments.bundle.as_deref(), &arguments.skips.names);
+    let checked = signal::interruptible(check::run(&request, bundle, skip, printer.sink())).await;
+    if let Ok(report) | Err(Error::Workflow(workflow::Error::Check(Failed(report)))) = &checked {
         print(printer, report)?;
     }
-    Ok(checked.map(drop)?)
+    checked.map(drop)
 }
 
 /// As text, the findings have gone to standard error, as they do in `up`.

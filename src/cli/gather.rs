@@ -20,11 +20,7 @@ pub(super) struct Arguments {
 
 pub(super) async fn run(arguments: Arguments, printer: Printer) -> Result<(), Error> {
     let (target, file) = (arguments.target.into(), arguments.file.as_deref());
-    let interrupt = signal::termination()?;
-    let gathered = tokio::select! {
-        gathered = inspect::gather(&target, file, printer.sink()) => gathered?,
-        () = interrupt => return Err(workflow::Error::Interrupted.into()),
-    };
+    let gathered = signal::interruptible(inspect::gather(&target, file, printer.sink())).await?;
     for gap in gathered.gaps.iter().take(GAPS_SHOWN) {
         printer.sink()(Event::Warning(format!("left out: {gap}")));
     }

@@ -67,11 +67,9 @@ pub(super) async fn run(arguments: Arguments, printer: Printer) -> Result<(), Er
         external_network: arguments.external_network,
     };
     let terminal = Terminal::attached().filter(|_| !arguments.yes);
-    let interrupt = signal::termination()?;
-    let written = tokio::select! {
-        path = write(&request, wishes, terminal.clone(), &arguments.skips.names, printer) => path,
-        () = interrupt => Err(workflow::Error::Interrupted),
-    };
+    let skip = &arguments.skips.names;
+    let writing = write(&request, wishes, terminal.clone(), skip, printer);
+    let written = signal::interruptible(writing).await;
     terminal.inspect(Terminal::restore);
     let path = written?;
 

@@ -16,8 +16,20 @@ pub(super) fn termination() -> Result<impl Future<Output = ()>, Error> {
     })
 }
 
-/// Also resolves when the terminal closes, for a command that has more to clean up than a kill
-/// would. Without a terminal SIGHUP is left alone, or `nohup` would no longer work.
+/// Does `work`, and drops it on SIGINT or SIGTERM.
+pub(super) async fn interruptible<T, E: Into<Error>>(
+    work: impl Future<Output = Result<T, E>>,
+) -> Result<T, Error> {
+    let interrupt = termination()?;
+    tokio::select! {
+        result = work => result.map_err(Into::into),
+        () = interrupt => Err(workflow::Error::Interrupted.into()),
+    }
+}
+
+/// Like [`termination`], but also resolves when the terminal closes, for a command that has more to
+/// clean up than a kill would. Without a terminal SIGHUP is left alone, or `nohup` would no longer
+/// work.
 pub(super) fn termination_or_hangup() -> Result<impl Future<Output = ()>, Error> {
     let termination = termination()?;
     let hangup = io::stderr()

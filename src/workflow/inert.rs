@@ -1,6 +1,10 @@
 //! Messages quote the cloud, the cluster and consoles. What a terminal would act on is spelt out
 //! and not removed, since an unfinished escape sequence would take the rest of the text with it.
 
+use std::path::Path;
+
+use serde::Serializer;
+
 /// Keeps line breaks and tabs.
 pub fn text(text: &str) -> String {
     spell(&text.replace("\r\n", "\n"), |active| match active {
@@ -19,6 +23,11 @@ pub fn json(json: &str) -> String {
         '\n' => active.to_string(),
         _ => format!("\\u{:04x}", u32::from(active)),
     })
+}
+
+/// For `serialize_with`. serde refuses a path that is not UTF-8, and `json!` then panics.
+pub(crate) fn path<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&path.to_string_lossy())
 }
 
 fn spell(text: &str, spelling: impl Fn(char) -> String) -> String {

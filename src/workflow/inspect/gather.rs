@@ -17,7 +17,7 @@ use super::status::{Status, learn_secrets};
 use super::vantage::{Vantage, attempt};
 use super::{Error, Target};
 use crate::progress::Progress;
-use crate::{Sink, Step};
+use crate::{Sink, Step, inert};
 
 const FORMAT: u32 = 1;
 const LINES_PER_LOG: u16 = 2000;
@@ -25,6 +25,7 @@ const REQUESTS_AT_ONCE: usize = 8;
 
 #[derive(Serialize)]
 pub struct Gathered {
+    #[serde(serialize_with = "inert::path")]
     pub archive: PathBuf,
     pub files: usize,
     /// What could not be had, and why.
@@ -225,4 +226,22 @@ fn logs_of(pod: &Value) -> Vec<((&str, &str), &str, bool)> {
         .chain(restarted.map(|it| (it, true)));
     let runs = runs.filter(|_| pod["spec"]["nodeName"].is_string());
     Vec::from_iter(runs.map(|(container, previous)| (place, text(&container["name"]), previous)))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
+    use super::*;
+
+    #[test]
+    fn a_path_that_is_not_utf_8_can_be_reported() {
+        let gathered = Gathered {
+            archive: OsStr::from_bytes(b"caf\xe9.tar.gz").into(),
+            files: 0,
+            gaps: Vec::new(),
+        };
+        assert_eq!(json!(gathered)["archive"], "caf\u{fffd}.tar.gz");
+    }
 }
