@@ -6,6 +6,9 @@ use serde_json::json;
 
 use super::{Error, Printer, input, signal};
 
+/// That of our own IDs. OpenShift's may be longer.
+const LEAST_ID_WIDTH: usize = 22;
+
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// The entry of clouds.yaml to use [default: $OS_CLOUD]
@@ -19,11 +22,7 @@ pub(super) async fn run(arguments: Arguments, printer: Printer) -> Result<(), Er
         cloud: arguments.os_cloud.as_deref(),
         environment: &input::environment(),
     };
-    let interrupt = signal::termination()?;
-    let installations = tokio::select! {
-        listed = workflow::list(&search, printer.sink()) => listed,
-        () = interrupt => Err(workflow::Error::Interrupted),
-    }?;
+    let installations = signal::interruptible(workflow::list(&search, printer.sink())).await?;
     let json = json!({"version": 1, "installations": installations});
     printer.result(&table(&installations), &json)
 }
@@ -34,10 +33,14 @@ fn table(installations: &[Installation]) -> String {
         .into_iter()
         .chain(installations.iter().map(row))
         .collect();
-    let width = rows.iter().map(|row| row[1].chars().count()).max();
-    let width = width.unwrap_or_default();
+    let width = |column: usize| {
+        let widths = rows.iter().map(|row| row[column].chars().count());
+        widths.max().unwrap_or_default()
+    };
+    let (id_width, cluster_width) = (width(0).max(LEAST_ID_WIDTH), width(1));
     let line = |[id, cluster, age, servers, volumes, others]: &[String; 6]| {
-        format!("{id:<22}  {cluster:<width$}  {age:>4}  {servers:>7}  {volumes:>7}  {others:>6}\n")
+        let names = format!("{id:<id_width$}  {cluster:<cluster_width$}");
+        format!("{names}  {age:>4}  {servers:>7}  {volumes:>7}  {others:>6}\n")
     };
     rows.iter().map(line).collect()
 }
@@ -74,4 +77,20 @@ pub(super) fn age(seconds: u64) -> String {
         .find(|(size, _)| seconds >= 2 * size)
         .unwrap_or((1, 's'));
     format!("{}{unit}", seconds / size)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_longest_infrastructure_id_keeps_the_columns_in_line() {
+        let ids = ["capo-boot-0123456789ab", "a-name-of-21-letters1-abcde"];
+        let table = table(&ids.map(|id| Installation {
+            id: id.to_owned(),
+            ..Installation::default()
+        }));
+        let width = table.find('\n').unwrap();
+        assert!(table.lines().all(|line| line.len() == width), "{table}");
+    }
 }
