@@ -32,7 +32,8 @@ fn describe(summary: &Summary) -> String {
             "It manages itself. Keep auth/recovery.yaml safe: it holds the cluster's root keys."
         }
         false => {
-            "Nothing manages it while capo-boot is not running.\n`up` without --no-pivot hands it over."
+            "Nothing manages it while capo-boot is not running.\n\
+             `up` without --no-pivot hands it over."
         }
     };
     let kubeconfig = shell_word(&summary.kubeconfig);

@@ -46,8 +46,8 @@ pub enum Error {
     },
     #[error(
         "the certificates in bootstrap.ign last only until {0:.0}, since the installer makes them \
-         for 24 hours, and the cluster could not finish with them; unless it has, and is only out of reach, \
-         run `capo-boot down` and have the Ignition configs made anew"
+         for 24 hours, and the cluster could not finish with them; unless it has, and is only \
+         out of reach, run `capo-boot down` and have the Ignition configs made anew"
     )]
     Stale(Timestamp),
     #[error("there is no usable auth/kubeconfig, which tells when the bootstrap machine can go")]

@@ -15,15 +15,14 @@ const EXPIRY_NOTICE: SignedDuration = SignedDuration::from_hours(30 * 24);
 pub(super) async fn names(inspection: &Inspection<'_>, found: &mut Findings) -> Outcome {
     let namesakes = inspection.cloud.namesakes(&inspection.names).await?;
     if !namesakes.is_empty() {
-        let listed = namesakes.iter();
-        let listed = listed.map(|it| format!("\n  {} {} ({})", it.kind, it.name, it.id));
+        let listed = namesakes.iter().map(|namesake| format!("\n  {namesake}"));
         let problem = format!(
             "the project already holds resources with this cluster's names, which the \
              controllers would take over:{}",
             String::from_iter(listed)
         );
-        let fix = "if they are this cluster's, made from another checkout, pass --kubeconfig to `up`; \
-                   otherwise give the cluster another name with --name, or remove them";
+        let fix = "if they are this cluster's, made from another checkout, pass --kubeconfig to \
+                   `up`; otherwise give the cluster another name with --name, or remove them";
         found.error(problem).fix(fix);
     }
     Ok(())

@@ -29,11 +29,11 @@ pub(super) fn downloads(subject: &Subject<'_>, found: &mut Findings) {
         return;
     }
     for download in plan.downloads() {
-        let finding = found
-            .error("this has each node download something, which no bundle or mirror supplies");
-        finding.at(&download.place).warning_if(!download.is_certain).fix(
-            "build it into the machine image; or, if the site has a server for it, pass --skip-check downloads",
-        );
+        let problem = "this has each node download something, which no bundle or mirror supplies";
+        let fix = "build it into the machine image; or, if the site has a server for it, pass \
+                   --skip-check downloads";
+        let finding = found.error(problem).at(&download.place).fix(fix);
+        finding.warning_if(!download.is_certain);
     }
 }
 

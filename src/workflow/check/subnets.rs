@@ -113,8 +113,11 @@ async fn find_subnets(inspection: &Inspection<'_>, found: &mut Findings) -> Outc
         let ipv4 = subnets.iter().filter(|it| it.cidr.addr().is_ipv4()).count();
         if count != 1 && (count, ipv4) != (2, 1) {
             let key = inspection.key("internalNetwork.subnetFilter", "subnets");
+            let problem = format!(
+                "this network has {count} subnets, and CAPO needs one, or one of each IP version"
+            );
             found
-                .error(format!("this network has {count} subnets, and CAPO needs one, or one of each IP version"))
+                .error(problem)
                 .at(&network.place)
                 .offering(names(&subnets).iter().map(labelled))
                 .fix(format!("name one subnet with {key}"));

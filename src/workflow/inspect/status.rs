@@ -40,7 +40,10 @@ pub(super) async fn learn_secrets(vantage: &mut Vantage) -> Scrubber {
     if let Some(examiner) = vantage.examiner() {
         let unread = examiner.learn_secrets(&mut redactor).await;
         vantage.gaps.extend(unread.iter().map(|namespace| {
-            format!("the Secrets in {namespace} cannot be read, so they are removed only where their shape betrays them")
+            format!(
+                "the Secrets in {namespace} cannot be read, so they are removed only where their \
+                 shape betrays them"
+            )
         }));
     }
     redactor.scrubber()

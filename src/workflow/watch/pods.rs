@@ -113,11 +113,13 @@ fn of_pod(pod: &Pod) -> Lead<'_> {
                 // A new node's pods start before its images have arrived.
                 true => (
                     Outlook::after(300),
-                    "see that the bundle has it, and read the log of an image-sender pod in capo-boot-system",
+                    "see that the bundle has it, and read the log of an image-sender pod in \
+                     capo-boot-system",
                 ),
                 false => (
                     Outlook::Faulty,
-                    "check the image's name, and that the nodes have DNS and a way to its registry; the kubelet keeps trying",
+                    "check the image's name, and that the nodes have DNS and a way to its \
+                     registry; the kubelet keeps trying",
                 ),
             };
             let (kind, evidence) = (StallKind::ImagePull, vec![message.clone()]);

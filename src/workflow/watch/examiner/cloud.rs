@@ -59,27 +59,30 @@ impl Examiner<'_> {
 
     /// Those that Nova has accepted, but does not run.
     pub(super) async fn servers(&self, picture: &Picture) -> Vec<Finding> {
-        let asked = waiting(picture, MachineStage::Server).take(MACHINES_PER_LOOK).map(async |(machine, id)| {
-            let server = in_time(self.cloud?.server_state(id)).await??;
-            let (name, status) = (&machine.name, &server.status);
-            if let Some(fault) = server.fault.as_ref().filter(|_| status == "ERROR") {
-                return Some(Finding {
-                    stall: Stall::of_server(name, fault),
-                    outlook: Outlook::Faulty,
-                    machine: None,
-                });
-            }
-            let task = server.fields["OS-EXT-STS:task_state"].as_str();
-            Some(Finding::new(
-                StallKind::Server,
-                Outlook::after(300),
-                format!("Nova has the server {name} in the state {status}"),
-                Vec::from_iter(task.map(|task| format!("its task is {task}"))),
-                "a hypervisor's first copy of a large image can be this slow; otherwise ask the \
-                 cloud's operators",
-            ))
-        });
+        let waiting = waiting(picture, MachineStage::Server).take(MACHINES_PER_LOOK);
+        let asked = waiting.map(|(machine, id)| self.server(&machine.name, id));
         join_all(asked).await.into_iter().flatten().collect()
+    }
+
+    async fn server(&self, name: &str, id: &str) -> Option<Finding> {
+        let server = in_time(self.cloud?.server_state(id)).await??;
+        let status = &server.status;
+        if let Some(fault) = server.fault.as_ref().filter(|_| status == "ERROR") {
+            return Some(Finding {
+                stall: Stall::of_server(name, fault),
+                outlook: Outlook::Faulty,
+                machine: None,
+            });
+        }
+        let task = server.fields["OS-EXT-STS:task_state"].as_str();
+        Some(Finding::new(
+            StallKind::Server,
+            Outlook::after(300),
+            format!("Nova has the server {name} in the state {status}"),
+            Vec::from_iter(task.map(|task| format!("its task is {task}"))),
+            "a hypervisor's first copy of a large image can be this slow; otherwise ask the \
+             cloud's operators",
+        ))
     }
 
     /// Of the machines that run and have not joined. Also says whether kubeadm is done on one.
