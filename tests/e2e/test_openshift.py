@@ -84,6 +84,18 @@ def run_ignition(workspace, shim, **expectations):
     return root / "merged", result.stdout
 
 
+def ask_keystone(cloud, path, subject=""):
+    entry, admin = cloud.cloud("lab"), cloud.openstack("token", "issue", cloud="lab-admin")["id"]
+    headers = cloud.workspace.write("headers", f"X-Auth-Token: {admin}\nX-Subject-Token: {subject}")
+    command = ["curl", "-sf", "--cacert", entry["cacert"], "-H", f"@{headers}"]
+    return cloud.workspace.run(*command, f"{entry['auth']['auth_url']}/{path}").json()
+
+
+def revoked_audit_ids(cloud):
+    """Caches may honour a revoked token for some minutes, so trying it would prove nothing."""
+    return {event.get("audit_id") for event in ask_keystone(cloud, "OS-REVOKE/events")["events"]}
+
+
 def make_worker(cloud, installation):
     """As Machine API would: by tag and by names."""
     key, tag = installation.id, f"openshiftClusterID={installation.id}"
@@ -104,7 +116,12 @@ def test_virtual_addresses_and_real_ignition(cloud, workspace):
     with installation.bootstrapping():
         assert_added(installation, before, OWN_NETWORK, ADDRESSES, OF_BOOTSTRAP, FLOATING_IP)
         shim = installation.shim()
+        token = shim["ignition"]["config"]["merge"][0]["httpHeaders"][0]["value"]
+        (audit_id,) = ask_keystone(cloud, "auth/tokens", token)["token"]["audit_ids"]
+        assert audit_id not in revoked_audit_ids(cloud)
         merged, _ = run_ignition(workspace, shim)
+        forged = json.loads(json.dumps(shim).replace(token, "forged"))
+        assert "GET result: Unauthorized" in run_ignition(workspace, forged, exit_code=1)[1]
         paths = {file["path"] for file in json.loads(merged.read_text())["storage"]["files"]}
         assert {"/etc/hostname", "/usr/local/bin/bootkube.sh"} <= paths
         assert (installation.folder / "bootstrap.ign").stat().st_size > 300_000
@@ -116,8 +133,7 @@ def test_virtual_addresses_and_real_ignition(cloud, workspace):
         make_worker(cloud, installation)
 
     assert f"answers at https://{api}:6443" in installation.log.read_text()
-    assert "GET result: Unauthorized" in run_ignition(workspace, shim, exit_code=1)[1]
-    token = shim["ignition"]["config"]["merge"][0]["httpHeaders"][0]["value"]
+    assert audit_id in revoked_audit_ids(cloud)
     for secret in (token, PULL_SECRET_LOGIN, base64.b64decode(PULL_SECRET_LOGIN).decode()):
         assert files_holding(secret, installation.printed_and_logged()) == []
 

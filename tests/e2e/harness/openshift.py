@@ -131,7 +131,7 @@ class Installation(Cluster):
     def signal_installed(self):
         done = conditions(Available=True, Progressing=False)
         self.tell(
-            clusterversions=[signal("version", status=done)],
+            clusterversions=[signal("version", status=done | {"desired": {"version": "4.0.0"}})],
             clusteroperators=[signal("etcd", status=done)],
             consoles=[signal("cluster", status={"consoleURL": "https://console.test"})],
         )
