@@ -4,7 +4,7 @@
 mod etcd;
 #[cfg(feature = "etcd")]
 #[path = "../../src/store/tests/etcd_server.rs"]
-mod etcd_server;
+pub(crate) mod etcd_server;
 mod kills;
 
 use std::fs::{self, File};
@@ -64,7 +64,8 @@ async fn every_command_reports_a_damaged_store_and_leaves_it() {
 #[tokio::test]
 async fn a_store_in_format_1_opens() {
     let dir = Dir::with(&[(".capo-boot/store", "")]);
-    let mut packed = GzDecoder::new(&include_bytes!("durability/format-1.gz")[..]);
+    let mut packed =
+        GzDecoder::new(&include_bytes!("../fixtures/format-1/store-after-kill.gz")[..]);
     let mut file = File::create(dir.path().join(".capo-boot/store")).unwrap();
     io::copy(&mut packed, &mut file).unwrap();
 
