@@ -1,5 +1,8 @@
 //! The manual pages, for packagers.
 
+#[cfg(test)]
+mod tests;
+
 use std::fs;
 use std::path::PathBuf;
 

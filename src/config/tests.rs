@@ -5,6 +5,7 @@ mod class;
 mod credentials;
 mod machine_image;
 mod manifests;
+mod manual;
 mod premises;
 mod saved;
 mod templates;
