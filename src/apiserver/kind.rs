@@ -1,18 +1,20 @@
 //! What the server knows about a kind of object, whether it is built in or comes from a CRD.
 
+mod column;
 pub(crate) mod definition;
+mod schema;
 
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use bytes::Bytes;
-use machinery::schema::{NameRule, Schema};
+use machinery::schema::NameRule;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+pub use self::column::Column;
+pub(crate) use self::schema::LazySchema;
 use crate::builtins::Rules;
-use crate::status::{Result, Status};
 use crate::webhook::Endpoint;
 
 pub(crate) struct Kind {
@@ -74,91 +76,6 @@ pub(crate) struct ScalePaths {
     pub spec_replicas_path: String,
     pub status_replicas_path: String,
     pub label_selector_path: Option<String>,
-}
-
-/// A column of `kubectl get`, as a CRD's `additionalPrinterColumns` has it.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Column {
-    pub name: String,
-    /// `string`, `integer`, `number`, `boolean` or `date`.
-    #[serde(rename = "type")]
-    pub value_type: String,
-    pub json_path: String,
-    pub format: String,
-    pub description: String,
-    /// Above zero, the column is shown only with `-o wide`.
-    pub priority: i64,
-    /// Gives the cell, in place of `json_path`.
-    #[serde(skip)]
-    pub computed: Option<fn(&Value) -> Value>,
-}
-
-impl Column {
-    pub fn new(name: &str, value_type: &str, json_path: &str) -> Self {
-        Self {
-            name: name.to_owned(),
-            value_type: value_type.to_owned(),
-            json_path: json_path.to_owned(),
-            ..Self::default()
-        }
-    }
-
-    pub(crate) fn name() -> Self {
-        Self {
-            format: "name".to_owned(),
-            ..Self::new("Name", "string", ".metadata.name")
-        }
-    }
-
-    pub fn age() -> Self {
-        Self::new("Age", "date", ".metadata.creationTimestamp")
-    }
-}
-
-/// Most versions of most kinds are never written, so a schema stays text until it is needed.
-pub(crate) struct LazySchema {
-    json: Bytes,
-    is_built_in: bool,
-    compiled: OnceLock<Result<Schema>>,
-}
-
-impl LazySchema {
-    pub(crate) const fn new(json: Bytes) -> Self {
-        Self {
-            json,
-            is_built_in: true,
-            compiled: OnceLock::new(),
-        }
-    }
-
-    fn custom(json: Bytes) -> Self {
-        Self {
-            is_built_in: false,
-            ..Self::new(json)
-        }
-    }
-
-    pub(crate) fn source(&self) -> Result<Value> {
-        serde_json::from_slice(&self.json).map_err(unusable)
-    }
-
-    pub(crate) fn get(&self) -> Result<&Schema> {
-        let compile = || {
-            let schema = Schema::for_resource(&self.source()?).map_err(unusable)?;
-            Ok(if self.is_built_in {
-                schema.built_in()
-            } else {
-                schema
-            })
-        };
-        let compiled = self.compiled.get_or_init(compile);
-        compiled.as_ref().map_err(Status::clone)
-    }
-}
-
-fn unusable(error: impl fmt::Display) -> Status {
-    Status::internal(format!("the kind's schema is unusable: {error}"))
 }
 
 /// A kind in one of its versions: what a URL names.

@@ -34,7 +34,7 @@ pub use kind::Column;
 pub use machinery::schema::NameRule;
 pub use pki::{Issued, Pki};
 pub use server::{Config, Server};
-pub use webhook::Services;
+pub use webhook::{Service, Services};
 
 /// The start of every key that the server writes.
 pub const KEY_PREFIX: &str = "objects/";

@@ -3,25 +3,21 @@
 pub(crate) mod admission;
 mod client;
 pub(crate) mod configuration;
+mod services;
+mod validate;
 mod verdict;
 
-use std::collections::HashSet;
-use std::io;
-use std::net::SocketAddr;
 use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use futures::future::BoxFuture;
-use machinery::field::{Error, ErrorKind, Path};
-use machinery::schema::NameRule;
 use serde::Deserialize;
-use serde_json::Value;
 use url::{Host, Url};
 
 pub(crate) use client::Client;
+pub use services::{Service, Services};
+pub(crate) use validate::{validate_client, validate_review_versions};
 
-use crate::object::text;
 use crate::status::{Result, Status};
 
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -29,25 +25,6 @@ const REVIEW_VERSIONS: [&str; 2] = ["v1", "v1beta1"];
 const HTTPS_PORT: u16 = 443;
 const PLAIN_URL: &str = "url must be https, with no user, query or fragment";
 const ONE_WAY: &str = "exactly one of url or service is required";
-
-/// The way to a webhook that names a Service.
-pub trait Services: Send + Sync {
-    /// Where the Service listens now. This is asked before every call, and may wait for a program
-    /// that is starting: the webhook's timeout bounds it. The certificate found there must be valid
-    /// for `NAME.NAMESPACE.svc`.
-    fn address(
-        &self,
-        namespace: &str,
-        name: &str,
-        port: u16,
-    ) -> BoxFuture<'_, io::Result<SocketAddr>>;
-
-    /// Whether to call a webhook whose Service is in `namespace`, or, with `None`, one that has a
-    /// URL. An admission webhook out of reach is passed over, and a conversion by one fails.
-    fn is_in_reach(&self, _namespace: Option<&str>) -> bool {
-        true
-    }
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -146,55 +123,4 @@ fn split_url(text: &str) -> Option<(String, u16, String)> {
 
 fn choose_review_version<'a>(mut offered: impl Iterator<Item = &'a str>) -> Option<&'static str> {
     offered.find_map(|version| REVIEW_VERSIONS.into_iter().find(|known| *known == version))
-}
-
-pub(crate) fn validate_client(config: &Value, at: &Path) -> Vec<Error> {
-    match (config["url"].as_str(), &config["service"]) {
-        (Some(url), Value::Null) => {
-            // The value may hold a password.
-            let invalid = || Error::new(ErrorKind::Invalid, at.field("url"), PLAIN_URL);
-            Vec::from_iter(split_url(url).is_none().then(invalid))
-        }
-        (None, service @ Value::Object(_)) => validate_service(service, &at.field("service")),
-        _ => vec![Error::required(at.clone(), ONE_WAY)],
-    }
-}
-
-fn validate_service(service: &Value, at: &Path) -> Vec<Error> {
-    let names = ["name", "namespace"].into_iter();
-    let missing = names.filter(|name| text(service, name).is_empty());
-    let mut errors = Vec::from_iter(missing.map(|name| Error::required(at.field(name), "")));
-    if !matches!(service["port"].as_u64(), Some(1..=65535)) {
-        let detail = "must be between 1 and 65535, inclusive";
-        errors.push(Error::invalid(at.field("port"), &service["port"], detail));
-    }
-    let mut segments = text(service, "path").split_terminator('/');
-    let is_name = |segment| NameRule::DnsSubdomain.check(segment).is_empty();
-    if !(segments.next().is_none_or(str::is_empty) && segments.all(is_name)) {
-        let detail = "must be DNS names, each after a '/'";
-        errors.push(Error::invalid(at.field("path"), &service["path"], detail));
-    }
-    errors
-}
-
-pub(crate) fn validate_review_versions(versions: &[Value], at: &Path) -> Vec<Error> {
-    let detail = "must include at least one of v1, v1beta1";
-    if versions.is_empty() {
-        return vec![Error::required(at.clone(), detail)];
-    }
-    let mut errors = Vec::new();
-    let mut seen = HashSet::new();
-    for (index, version) in versions.iter().enumerate() {
-        let mut faults = NameRule::Dns1035Label.check(version.as_str().unwrap_or_default());
-        faults.extend((!seen.insert(version)).then(|| "duplicate version".to_owned()));
-        errors.extend(
-            faults
-                .into_iter()
-                .map(|fault| Error::invalid(at.index(index), version, fault)),
-        );
-    }
-    if choose_review_version(versions.iter().filter_map(Value::as_str)).is_none() {
-        errors.push(Error::invalid(at.clone(), &versions.into(), detail));
-    }
-    errors
 }

@@ -112,19 +112,13 @@ impl<'a> LocalPlane<'a> {
 struct WebhookServices(Option<Webhooks>);
 
 impl apiserver::Services for WebhookServices {
-    fn address(
-        &self,
-        namespace: &str,
-        name: &str,
-        _port: u16,
-    ) -> BoxFuture<'_, io::Result<SocketAddr>> {
-        let missing = format!("no running controller serves the Service {namespace}/{name}");
-        let namespace = namespace.to_owned();
+    fn address<'a>(
+        &'a self,
+        service: apiserver::Service<'a>,
+    ) -> BoxFuture<'a, io::Result<SocketAddr>> {
         Box::pin(async move {
-            let address = match &self.0 {
-                Some(webhooks) => webhooks.address(&namespace).await,
-                None => None,
-            };
+            let address = async { self.0.as_ref()?.address(service.namespace).await }.await;
+            let missing = format!("no running controller serves the Service {service}");
             address.ok_or_else(|| io::Error::new(io::ErrorKind::NotConnected, missing))
         })
     }

@@ -17,7 +17,7 @@ use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 use tokio_util::sync::CancellationToken;
 
-use super::{Endpoint, Peer, Services};
+use super::{Endpoint, Peer, Service, Services};
 use crate::{object, tls};
 
 const MAX_IDLE_CONNECTIONS: usize = 8;
@@ -139,9 +139,14 @@ impl Client {
         let Some((namespace, name)) = &peer.service else {
             return Ok(None);
         };
+        let service = Service {
+            namespace,
+            name,
+            port: peer.port,
+        };
         tokio::select! {
             biased;
-            address = self.services.address(namespace, name, peer.port) => {
+            address = self.services.address(service) => {
                 address.map(Some).map_err(CallError::Service)
             }
             () = self.stopping.cancelled() => Err(CallError::Stopping),

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use apiserver::{BoxFuture, Services};
+use apiserver::{BoxFuture, Service, Services};
 use capi::{Controllers, Launch, Report, ServingCertificate, SupervisorError, Webhooks};
 use embedded::PROVIDERS;
 use serde_json::Value;
@@ -159,16 +159,10 @@ impl Providers {
 }
 
 impl Services for Providers {
-    fn address(
-        &self,
-        namespace: &str,
-        name: &str,
-        _port: u16,
-    ) -> BoxFuture<'_, io::Result<SocketAddr>> {
-        let missing = format!("the Service {namespace}/{name} has no endpoints");
-        let (webhooks, namespace) = (self.webhooks(), namespace.to_owned());
+    fn address<'a>(&'a self, service: Service<'a>) -> BoxFuture<'a, io::Result<SocketAddr>> {
         Box::pin(async move {
-            let address = async { webhooks?.address(&namespace).await }.await;
+            let address = async { self.webhooks()?.address(service.namespace).await }.await;
+            let missing = format!("the Service {service} has no endpoints");
             address.ok_or_else(|| io::Error::new(io::ErrorKind::NotConnected, missing))
         })
     }

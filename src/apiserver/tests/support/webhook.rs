@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use apiserver::{BoxFuture, Services};
+use apiserver::{BoxFuture, Service, Services};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bytes::Bytes;
@@ -28,13 +28,8 @@ use super::client::{credentials, provider};
 pub(crate) struct Directory(Mutex<Option<SocketAddr>>);
 
 impl Services for Directory {
-    fn address(
-        &self,
-        namespace: &str,
-        name: &str,
-        port: u16,
-    ) -> BoxFuture<'_, io::Result<SocketAddr>> {
-        let is_ours = (namespace, name, port) == ("system", "hooks", 443);
+    fn address<'a>(&'a self, service: Service<'a>) -> BoxFuture<'a, io::Result<SocketAddr>> {
+        let is_ours = (service.namespace, service.name, service.port) == ("system", "hooks", 443);
         let address = self.0.lock().unwrap().filter(|_| is_ours);
         Box::pin(async move { address.ok_or_else(|| io::Error::other("no such service")) })
     }
