@@ -25,6 +25,7 @@ use serde_json::Value;
 use crate::field;
 use constraint::Constraint;
 pub use definition::{check_definition, unchecked_formats};
+pub use format::decode_bytes;
 pub(crate) use identity::canonical_json;
 pub(crate) use metadata::MAX_ANNOTATION_BYTES;
 pub use metadata::validate_metadata;
@@ -45,14 +46,14 @@ pub struct Schema {
     pub additional_properties: Option<Box<Schema>>,
     pub required: Vec<String>,
     pub items: Option<Box<Schema>>,
-    pub list_type: ListType,
-    pub atomic_map: bool,
-    pub int_or_string: bool,
-    pub preserve_unknown_fields: bool,
-    pub embedded_resource: bool,
-    pub patch_merge_key: Option<String>,
+    pub(crate) list_type: ListType,
+    pub(crate) atomic_map: bool,
+    pub(crate) int_or_string: bool,
+    pub(crate) preserve_unknown_fields: bool,
+    pub(crate) embedded_resource: bool,
+    pub(crate) patch_merge_key: Option<String>,
     /// Whether `x-kubernetes-patch-strategy` includes `merge`.
-    pub patch_merges: bool,
+    pub(crate) patch_merges: bool,
     /// `x-protobuf`, as written.
     pub protobuf: Option<Value>,
     role: Role,
@@ -75,7 +76,7 @@ pub enum Type {
 
 /// What identifies the items of a list.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum ListType {
+pub(crate) enum ListType {
     /// Nothing: the list is one value.
     #[default]
     Atomic,
@@ -123,6 +124,12 @@ impl Schema {
             pending.extend(node.additional_properties.as_deref_mut());
         }
         self
+    }
+
+    /// Whether `x-protobuf` sets this option, such as `keepZero`.
+    pub fn has_protobuf_option(&self, option: &str) -> bool {
+        let annotation = self.protobuf.as_ref();
+        annotation.is_some_and(|annotation| annotation[option] == true)
     }
 
     /// The schema of an object's member, whether a declared property or a map entry.

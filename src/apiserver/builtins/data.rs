@@ -3,9 +3,9 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use machinery::field::{Error, ErrorKind, Path};
+use machinery::schema::decode_bytes;
 use serde_json::{Map, Value};
 
-use super::typed::decode;
 use crate::object;
 
 const MAX_DATA_BYTES: usize = 1 << 20;
@@ -43,7 +43,7 @@ fn validate_type(secret: &Value) -> Vec<Error> {
     let value = |key: &str| secret["data"][key].as_str();
     let missing = |key: &str| Error::required(Path::from("data").key(key), "");
     let json_map = |key: &str| {
-        let Some(bytes) = value(key).and_then(decode) else {
+        let Some(bytes) = value(key).and_then(decode_bytes) else {
             return vec![missing(key)];
         };
         match serde_json::from_slice(&bytes) {
@@ -106,7 +106,7 @@ fn validate_entries(object: &Value, fields: &[(&str, bool)]) -> Vec<Error> {
     for &(field, encoded) in fields {
         for (key, value) in entries(object, field) {
             let text = value.as_str().unwrap_or_default();
-            let decoded = encoded.then(|| decode(text)).flatten();
+            let decoded = encoded.then(|| decode_bytes(text)).flatten();
             size += decoded.map_or(text.len(), |bytes| bytes.len());
             if !is_file_name(key) {
                 let detail =

@@ -8,7 +8,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
 use machinery::field::{Error, ErrorKind, Path, Segment};
-use machinery::schema::{Schema, Type};
+use machinery::schema::{Schema, Type, decode_bytes};
 use serde_json::{Map, Value};
 
 /// Refuses a value of the wrong type, and writes times and bytes in their usual form.
@@ -75,12 +75,12 @@ fn read_items(schema: &Schema, items: &mut [Value]) -> Result<(), Error> {
 /// Fails with what was expected.
 fn read_text(schema: &Schema, text: &mut String) -> Result<(), &'static str> {
     match schema.format.as_deref() {
-        Some("byte") => *text = BASE64_STANDARD.encode(decode(text).ok_or("base64")?),
+        Some("byte") => *text = BASE64_STANDARD.encode(decode_bytes(text).ok_or("base64")?),
         Some("date-time") => {
             let time: Timestamp = text.parse().map_err(|_| "an RFC 3339 time")?;
             let fraction = text.split_once('.').unwrap_or_default().1;
             let digits = fraction.chars().take_while(char::is_ascii_digit).count();
-            *text = match (has_option(schema, "microseconds"), digits) {
+            *text = match (schema.has_protobuf_option("microseconds"), digits) {
                 (false, _) => format!("{time:.0}"),
                 (true, 6) => format!("{time:.6}"),
                 (true, _) => return Err("a time with six decimal places"),
@@ -89,11 +89,6 @@ fn read_text(schema: &Schema, text: &mut String) -> Result<(), &'static str> {
         _ => {}
     }
     Ok(())
-}
-
-/// `base64` wraps its output in lines, and Kubernetes takes them.
-pub(super) fn decode(text: &str) -> Option<Vec<u8>> {
-    BASE64_STANDARD.decode(text.replace(['\r', '\n'], "")).ok()
 }
 
 /// Leaves out the zero values that Go would, and adds those that it always writes.
@@ -113,13 +108,13 @@ pub(crate) fn tidy(schema: &Schema, value: &mut Value) {
 
 fn tidy_field(field: &Schema, name: &str, members: &mut Map<String, Value>) {
     let given = members.remove(name).filter(|value| !value.is_null());
-    let is_always = has_option(field, "always");
+    let is_always = field.has_protobuf_option("always");
     let Some(mut value) = given.or_else(|| is_always.then(|| zero(field))) else {
         return;
     };
     tidy(field, &mut value);
     let is_pointer = field.value_type == Some(Type::Object) && !field.properties.is_empty();
-    if is_always || is_pointer || has_option(field, "keepZero") || value != zero(field) {
+    if is_always || is_pointer || field.has_protobuf_option("keepZero") || value != zero(field) {
         members.insert(name.to_owned(), value);
     }
 }
@@ -136,7 +131,21 @@ fn zero(schema: &Schema) -> Value {
     }
 }
 
-fn has_option(schema: &Schema, option: &str) -> bool {
-    let annotation = schema.protobuf.as_ref();
-    annotation.is_some_and(|annotation| annotation[option] == true)
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn base64_is_read_as_go_reads_it() {
+        let schema = Schema::parse(&json!({"type": "string", "format": "byte"})).unwrap();
+        // In lines, and with spare bits that are not zero.
+        for written in ["YQ==", "Y\nQ==\r\n", "YR=="] {
+            let mut value = json!(written);
+            read(&schema, &mut value).unwrap();
+            assert_eq!(value, "YQ==");
+        }
+        assert!(read(&schema, &mut json!("YQ")).is_err());
+    }
 }

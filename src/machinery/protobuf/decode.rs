@@ -43,8 +43,9 @@ pub(super) fn message(
         Value::Null => false,
         value if *value == "" || *value == 0 || *value == false => {
             let property = schema.properties.get(name);
-            property.is_some_and(|it| has_option(it, "keepZero") || has_option(it, "always"))
-                || METADATA_KEEPS_ZERO.contains(&join(path, name).as_str())
+            property.is_some_and(|it| {
+                it.has_protobuf_option("keepZero") || it.has_protobuf_option("always")
+            }) || METADATA_KEEPS_ZERO.contains(&join(path, name).as_str())
         }
         _ => true,
     });
@@ -120,7 +121,7 @@ fn time(payload: Payload<'_>, schema: &Schema) -> Result<Value, Problem> {
         _ => return Err(Problem::TimeOutOfRange),
     };
     let time = Timestamp::new(seconds, nanoseconds).map_err(|_| Problem::TimeOutOfRange)?;
-    let precise = has_option(schema, "microseconds");
+    let precise = schema.has_protobuf_option("microseconds");
     let digits = if precise { 6 } else { 0 };
     Ok(format!("{time:.digits$}").into())
 }
@@ -128,11 +129,6 @@ fn time(payload: Payload<'_>, schema: &Schema) -> Result<Value, Problem> {
 fn field_number(schema: &Schema) -> Option<u64> {
     let annotation = schema.protobuf.as_ref()?;
     annotation.get("number").unwrap_or(annotation).as_u64()
-}
-
-fn has_option(schema: &Schema, option: &str) -> bool {
-    let annotation = schema.protobuf.as_ref();
-    annotation.is_some_and(|annotation| annotation[option] == true)
 }
 
 fn join(path: &str, name: &str) -> String {

@@ -54,7 +54,7 @@ fn verdict(format: &str, text: &str) -> Option<bool> {
 }
 
 /// Base64 as Go reads it: lines may be wrapped, and the spare bits need not be zero.
-pub(super) fn decode_bytes(text: &str) -> Option<Vec<u8>> {
+pub fn decode_bytes(text: &str) -> Option<Vec<u8>> {
     let config = PAD.with_decode_allow_trailing_bits(true);
     GeneralPurpose::new(&base64::alphabet::STANDARD, config)
         .decode(text.replace(['\r', '\n'], ""))
