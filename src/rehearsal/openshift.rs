@@ -2,6 +2,7 @@
 //! They share no code with the installation, and find things only as the real ones do.
 
 mod cluster;
+mod coreos;
 mod ignition;
 pub mod installer;
 mod machine_api;

@@ -181,7 +181,8 @@ impl Cluster {
                 .create(&object(CONFIG, "ClusterOperator", name, progress(true)))
                 .await?;
         }
-        let console = json!({"consoleURL": format!("https://console-openshift-console.apps.{}", self.domain)});
+        let url = format!("https://console-openshift-console.apps.{}", self.domain);
+        let console = json!({"consoleURL": url});
         self.api
             .create(&object(CONFIG, "Console", "cluster", console))
             .await?;
@@ -198,7 +199,12 @@ impl Cluster {
 }
 
 fn object(group: &str, kind: &str, name: &str, status: Value) -> Value {
-    json!({"apiVersion": format!("{group}/v1"), "kind": kind, "metadata": {"name": name}, "status": status})
+    json!({
+        "apiVersion": format!("{group}/v1"),
+        "kind": kind,
+        "metadata": {"name": name},
+        "status": status,
+    })
 }
 
 /// It is dated back, so that nobody need wait to see whether it lasts.

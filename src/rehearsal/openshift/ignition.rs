@@ -49,8 +49,8 @@ impl Pointer {
     }
 
     pub(super) fn verified(&self, config: &str) -> Result<Files, Error> {
-        if !self.hash.is_empty() && self.hash != format!("sha512-{}", hex(&Sha512::digest(config)))
-        {
+        let hash = format!("sha512-{}", hex::encode(Sha512::digest(config)));
+        if !self.hash.is_empty() && self.hash != hash {
             return Err(Error::Ignition("hash verification failed"));
         }
         let config: Value =
@@ -68,10 +68,6 @@ impl Pointer {
     }
 }
 
-pub(super) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
 fn decoded(url: &str) -> Option<String> {
     String::from_utf8(BASE64_STANDARD.decode(url.split_once(";base64,")?.1).ok()?).ok()
 }
@@ -81,7 +77,10 @@ fn encoded(text: &str) -> Value {
 }
 
 pub(super) fn with_files(files: &Files) -> String {
-    let file = |(path, text): (&String, &String)| json!({"path": path, "mode": 0o600, "overwrite": true, "contents": encoded(text)});
+    let file = |(path, text): (&String, &String)| {
+        let contents = encoded(text);
+        json!({"path": path, "mode": 0o600, "overwrite": true, "contents": contents})
+    };
     let files = Vec::from_iter(files.iter().map(file));
     json!({"ignition": {"version": VERSION}, "storage": {"files": files}}).to_string()
 }

@@ -2,20 +2,17 @@
 //! files, and of the real one's checks it makes a few.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, fs, io};
 
-use flate2::write::GzEncoder;
 use machinery::yaml;
 use openstack::{Cloud, Credentials, Search};
 use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, KeyPair};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 use time::{Duration, OffsetDateTime};
 
-use super::ignition::{self, Files, hex};
-use super::manifests;
+use super::ignition::{self, Files};
+use super::{coreos, manifests};
 use crate::json::text;
 
 pub(super) const ROOT: &str = "/opt/openshift";
@@ -74,7 +71,7 @@ pub async fn run(
             create_ignition_configs(dir, Duration::hours(age.unwrap_or(0)))?;
         }
         ["coreos", "print-stream-json"] => {
-            return Ok(stream(&home(program, environment))?.to_string());
+            return Ok(coreos::stream(&home(program, environment))?.to_string());
         }
         _ => return Err(Error::Usage),
     }
@@ -95,9 +92,8 @@ async fn create_manifests(dir: &Path, environment: &Environment) -> Result<(), E
     }
     check(&config, environment).await.map_err(Error::Config)?;
 
-    let random = String::from_iter(
-        (0..5).filter_map(|_| fastrand::choice(ALPHABET.as_bytes()).map(|it| char::from(*it))),
-    );
+    let letters = (0..5).filter_map(|_| fastrand::choice(ALPHABET.as_bytes()));
+    let random = String::from_iter(letters.map(|letter| char::from(*letter)));
     let id = format!("{:.21}-{random}", text(&config, "/metadata/name"));
     for folder in ["manifests", "openshift"] {
         fs::create_dir_all(dir.join(folder))?;
@@ -125,6 +121,21 @@ async fn check(config: &Value, environment: &Environment) -> Result<(), String> 
             "pullSecret: Invalid value: {secret:?}: each entry needs auth"
         ));
     }
+    let flavors = flavor_names(config, environment).await;
+    let flavors = flavors.map_err(|error| error.to_string())?;
+    let wanted = &manifests::shape(config, &config["controlPlane"])["type"];
+    if !flavors.iter().any(|name| wanted == name) {
+        return Err(format!(
+            "controlPlane.platform.openstack.type: Not found: {wanted}"
+        ));
+    }
+    Ok(())
+}
+
+async fn flavor_names(
+    config: &Value,
+    environment: &Environment,
+) -> Result<Vec<String>, Box<dyn std::error::Error + Send + Sync>> {
     let mut without_an_openrc = environment.clone();
     without_an_openrc.retain(|name, _| {
         !name.starts_with("OS_") || matches!(&**name, "OS_CLOUD" | "OS_CLIENT_CONFIG_FILE")
@@ -135,20 +146,9 @@ async fn check(config: &Value, environment: &Environment) -> Result<(), String> 
             .pointer("/platform/openstack/cloud")
             .and_then(Value::as_str),
         environment: &without_an_openrc,
-    });
-    let cloud = Cloud::connect(&credentials.map_err(|it| it.to_string())?).await;
-    let flavors = cloud.map_err(|it| it.to_string())?.flavors().await;
-    let wanted = &manifests::shape(config, &config["controlPlane"])["type"];
-    match flavors
-        .map_err(|it| it.to_string())?
-        .iter()
-        .any(|it| *wanted == it.name)
-    {
-        true => Ok(()),
-        false => Err(format!(
-            "controlPlane.platform.openstack.type: Not found: {wanted}"
-        )),
-    }
+    })?;
+    let flavors = Cloud::connect(&credentials).await?.flavors().await?;
+    Ok(flavors.into_iter().map(|flavor| flavor.name).collect())
 }
 
 fn create_ignition_configs(dir: &Path, age: Duration) -> Result<(), Error> {
@@ -225,32 +225,4 @@ fn home(program: &Path, environment: &Environment) -> PathBuf {
         .find(|folder| folder.join(program).exists())
         .unwrap_or_default();
     found.join(program).with_file_name("")
-}
-
-/// The image is an empty disk, which it writes into `folder`.
-fn stream(folder: &Path) -> io::Result<Value> {
-    let mut disk = vec![0; 1 << 16];
-    // The magic number and version 2, then clusters of 64 KiB, and a size of 1 GiB.
-    disk[..8].copy_from_slice(b"QFI\xfb\0\0\0\x02");
-    (disk[23], disk[28]) = (16, 0x40);
-    let mut packer = GzEncoder::new(Vec::new(), flate2::Compression::default());
-    packer.write_all(&disk)?;
-    let (packed, path) = (
-        packer.finish()?,
-        std::path::absolute(folder.join("rhcos.qcow2.gz"))?,
-    );
-    // Another run may be reading it.
-    let new = path.with_added_extension(std::process::id().to_string());
-    fs::write(&new, &packed)?;
-    fs::rename(new, &path)?;
-
-    let disk = json!({
-        "location": url::Url::from_file_path(path).ok().map(String::from),
-        "sha256": hex(&Sha256::digest(packed)),
-        "uncompressed-sha256": hex(&Sha256::digest(disk)),
-    });
-    let artifacts = json!({"artifacts": {"openstack": {"formats": {"qcow2.gz": {"disk": disk}}}}});
-    let architectures =
-        ["x86_64", "aarch64", "ppc64le", "s390x"].map(|name| (name, artifacts.clone()));
-    Ok(json!({"architectures": Value::from_iter(architectures)}))
 }

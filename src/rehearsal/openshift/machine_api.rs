@@ -26,16 +26,8 @@ impl MachineApi<'_> {
             } else if manifest["kind"] == "MachineSet" {
                 for index in 0..manifest["spec"]["replicas"].as_u64().unwrap_or_default() {
                     let spec = &manifest["spec"]["template"]["spec"]["providerSpec"]["value"];
-                    self.launch(
-                        &format!(
-                            "{}-bcd{}{}",
-                            name(manifest),
-                            letter(index / 20),
-                            letter(index)
-                        ),
-                        spec,
-                    )
-                    .await?;
+                    let name = format!("{}-{}", name(manifest), suffix(index));
+                    self.launch(&name, spec).await?;
                     workers += 1;
                 }
             }
@@ -66,9 +58,12 @@ impl MachineApi<'_> {
         };
         let subnet = self.only(Kind::Subnet, &spec["networks"][0]["subnets"][0]["filter"])?;
         let cluster = text(spec, "/serverMetadata/openshiftClusterID");
+        let description = format!(
+            "Created by cluster-api-provider-openstack cluster openshift-machine-api-{cluster}"
+        );
         let port = json!({
             "name": format!("{name}-0"),
-            "description": format!("Created by cluster-api-provider-openstack cluster openshift-machine-api-{cluster}"),
+            "description": description,
             "network_id": subnet["network_id"],
             "security_groups": [id_of(Kind::SecurityGroup, &spec["securityGroups"][0]["name"])?],
             "tags": spec["tags"],
@@ -88,8 +83,10 @@ impl MachineApi<'_> {
             None => server["imageRef"] = image,
             Some(size) => {
                 let volume = json!({
-                    "name": format!("{name}-root"), "description": format!("Root volume for {name}"),
-                    "size": size, "imageRef": image,
+                    "name": format!("{name}-root"),
+                    "description": format!("Root volume for {name}"),
+                    "size": size,
+                    "imageRef": image,
                 });
                 let id = self.create(Kind::Volume, volume)?;
                 while self.only(Kind::Volume, &json!({"id": id}))?["status"] != "available" {
@@ -105,6 +102,10 @@ impl MachineApi<'_> {
     }
 }
 
-fn letter(index: u64) -> char {
-    char::from(b"bcdfghjklmnpqrstvwxz"[index as usize % 20])
+/// Looks like the random end of a generated name.
+fn suffix(index: u64) -> String {
+    const LETTERS: &[u8] = b"bcdfghjklmnpqrstvwxz";
+    let letter = |number: usize| char::from(LETTERS[number % LETTERS.len()]);
+    let index = index as usize;
+    format!("bcd{}{}", letter(index / LETTERS.len()), letter(index))
 }

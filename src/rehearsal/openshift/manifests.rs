@@ -1,6 +1,7 @@
 //! The stand-in's manifests: the config with its defaults, and what Machine API goes by.
 
 use ipnet::Ipv4Net;
+use machinery::{patch, yaml};
 use serde_json::map::Entry;
 use serde_json::{Value, json};
 
@@ -14,13 +15,15 @@ pub(super) fn with_defaults(written: &Value) -> Option<Value> {
         "controlPlane": pool("master"),
         "networking": {"machineNetwork": [{"cidr": "10.0.0.0/16"}]},
     });
-    machinery::patch::merge(&mut config, written);
+    patch::merge(&mut config, written);
     let mut workers = pool("worker");
-    machinery::patch::merge(
+    patch::merge(
         &mut workers,
         written.pointer("/compute/0").unwrap_or(&json!({})),
     );
-    config["compute"] = json!([workers]);
+    config
+        .as_object_mut()?
+        .insert("compute".to_owned(), json!([workers]));
 
     let range: Ipv4Net = text(&config, "/networking/machineNetwork/0/cidr")
         .parse()
@@ -46,60 +49,77 @@ pub(super) fn shape(config: &Value, pool: &Value) -> Value {
         &pool["platform"]["openstack"],
     ];
     for layer in layers.into_iter().filter(|it| it.is_object()) {
-        machinery::patch::merge(&mut shape, layer);
+        patch::merge(&mut shape, layer);
     }
     shape
 }
 
 /// By path.
-pub(super) fn all(
-    config: &Value,
-    id: &str,
-) -> Result<Vec<(String, Value)>, machinery::yaml::Error> {
+pub(super) fn all(config: &Value, id: &str) -> Result<Vec<(String, Value)>, yaml::Error> {
     let mut shown = config.clone();
     shown["pullSecret"] = "".into();
-    let (masters, workers) = (&config["controlPlane"], &config["compute"][0]);
-    let count = |pool: &Value| pool["replicas"].as_u64().unwrap_or_default();
+    let shown = yaml::to_string(&shown)?;
+    let has_no_workers = replicas(&config["compute"][0]) == 0;
     let mut all = vec![
         (
             CONFIG.to_owned(),
-            json!({"kind": "ConfigMap", "data": {"install-config": machinery::yaml::to_string(&shown)?}}),
+            json!({"kind": "ConfigMap", "data": {"install-config": shown}}),
         ),
         (
             "manifests/cluster-scheduler-02-config.yml".to_owned(),
-            json!({"kind": "Scheduler", "spec": {"mastersSchedulable": count(workers) == 0}}),
+            json!({"kind": "Scheduler", "spec": {"mastersSchedulable": has_no_workers}}),
         ),
     ];
-    for index in 0..count(masters) {
-        let spec = provider_spec(config, &shape(config, masters), (id, "master"), index);
-        let machine = json!({
-            "kind": "Machine",
-            "metadata": {"name": format!("{id}-master-{index}")},
-            "spec": {"providerSpec": {"value": spec}},
-        });
-        all.push((
-            format!("openshift/99_openshift-cluster-api_master-machines-{index}.yaml"),
-            machine,
-        ));
-    }
-    let shape = shape(config, workers);
-    let sets = items(&shape, "/zones").len().max(1) as u64;
-    for index in 0..sets {
-        let template = json!({"spec": {"providerSpec": {"value": provider_spec(config, &shape, (id, "worker"), index)}}});
-        let set = json!({
-            "kind": "MachineSet",
-            "metadata": {"name": format!("{id}-worker-{index}")},
-            "spec": {"replicas": count(workers).saturating_sub(index).div_ceil(sets), "template": template},
-        });
-        all.push((
-            format!("openshift/99_openshift-cluster-api_worker-machineset-{index}.yaml"),
-            set,
-        ));
+    for (stem, objects) in [
+        ("master-machines", master_machines(config, id)),
+        ("worker-machineset", worker_sets(config, id)),
+    ] {
+        for (index, object) in objects.into_iter().enumerate() {
+            let path = format!("openshift/99_openshift-cluster-api_{stem}-{index}.yaml");
+            all.push((path, object));
+        }
     }
     Ok(all)
 }
 
-fn provider_spec(config: &Value, shape: &Value, (id, role): (&str, &str), index: u64) -> Value {
+fn master_machines(config: &Value, id: &str) -> Vec<Value> {
+    let pool = &config["controlPlane"];
+    let shape = shape(config, pool);
+    let machine = |index| {
+        let spec = provider_spec(config, &shape, id, "master", index);
+        json!({
+            "kind": "Machine",
+            "metadata": {"name": format!("{id}-master-{index}")},
+            "spec": {"providerSpec": {"value": spec}},
+        })
+    };
+    (0..replicas(pool)).map(machine).collect()
+}
+
+/// One for each zone. They share the pool's replicas.
+fn worker_sets(config: &Value, id: &str) -> Vec<Value> {
+    let pool = &config["compute"][0];
+    let shape = shape(config, pool);
+    let sets = items(&shape, "/zones").len().max(1) as u64;
+    let set = |index| {
+        let spec = provider_spec(config, &shape, id, "worker", index);
+        json!({
+            "kind": "MachineSet",
+            "metadata": {"name": format!("{id}-worker-{index}")},
+            "spec": {
+                "replicas": replicas(pool).saturating_sub(index).div_ceil(sets),
+                "template": {"spec": {"providerSpec": {"value": spec}}},
+            },
+        })
+    };
+    (0..sets).map(set).collect()
+}
+
+fn replicas(pool: &Value) -> u64 {
+    pool["replicas"].as_u64().unwrap_or_default()
+}
+
+fn provider_spec(config: &Value, shape: &Value, id: &str, role: &str, index: u64) -> Value {
     let platform = &config["platform"]["openstack"];
     let tag = format!("openshiftClusterID={id}");
     let own_subnet = platform
@@ -127,4 +147,16 @@ fn provider_spec(config: &Value, shape: &Value, (id, role): (&str, &str), index:
         "serverMetadata": {"Name": format!("{id}-{role}"), "openshiftClusterID": id},
         "tags": [tag],
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn a_config_that_is_not_a_map_is_refused() {
+        for written in [json!("text"), json!([1]), json!(null)] {
+            assert_eq!(super::with_defaults(&written), None);
+        }
+    }
 }
