@@ -31,7 +31,7 @@ mod tags;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::{fmt, fs, io};
 
 use apiserver::Pki;
@@ -44,7 +44,7 @@ pub use self::calls::{Call, Fault};
 pub use self::hosts::{Console, Hosts, IdleHosts, Instance, Route};
 pub(crate) use self::inside::Inside;
 pub use self::kind::Kind;
-pub use self::offer::{DEFAULT_FLAVOR, FlavorSize, Offer};
+pub use self::offer::Offer;
 pub use self::options::{CallFaults, Faults, Options, Pace, Quotas};
 pub use self::report::{Resource, Usage};
 pub use self::service::Service;
@@ -118,7 +118,8 @@ impl Cloud {
         &self.ca_pem
     }
 
-    /// The cloud `openstack`, with a password and no `cacert`. Its entry is last and indented by four.
+    /// The cloud `openstack`, with a password and no `cacert`. Its entry is last, and indented by
+    /// four.
     pub fn clouds_yaml(&self) -> String {
         keystone::clouds_yaml_with_password(&self.shared.lock())
     }
@@ -210,7 +211,7 @@ impl fmt::Debug for Cloud {
 
 impl Shared {
     fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::lock::lock(&self.state)
     }
 
     fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {

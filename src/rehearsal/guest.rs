@@ -3,6 +3,7 @@
 
 mod api;
 mod authority;
+mod conditions;
 mod etcd;
 mod front;
 mod kinds;

@@ -62,8 +62,7 @@ pub(super) async fn measure(mut data: Incoming) -> Option<Value> {
             false => kept.clear(),
         }
     }
-    let digest = hasher.finalize();
-    let digest: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
+    let digest = hex::encode(hasher.finalize());
     let text = String::from_utf8(kept).ok();
     Some(json!({"size": size, "os_hash_algo": "sha512", "os_hash_value": digest, TEXT: text}))
 }

@@ -2,7 +2,9 @@
 
 use std::fmt;
 use std::net::IpAddr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
+
+use crate::lock::lock;
 
 /// Runs servers. It is called in the order of events, and never while the cloud is locked.
 pub trait Hosts: Send + Sync {
@@ -56,13 +58,11 @@ pub struct Console(Arc<Mutex<Vec<String>>>);
 
 impl Console {
     pub fn log(&self, line: impl Into<String>) {
-        let mut lines = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        lines.push(line.into());
+        lock(&self.0).push(line.into());
     }
 
     pub fn lines(&self) -> Vec<String> {
-        let lines = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        lines.clone()
+        lock(&self.0).clone()
     }
 }
 

@@ -66,18 +66,11 @@ async fn respond(
     request: http::Request<Incoming>,
 ) -> io::Result<http::Response<Full<Bytes>>> {
     let (head, body) = request.into_parts();
-    let body = if head
-        .headers
-        .get(CONTENT_TYPE)
-        .is_some_and(|it| it == glance::DATA_TYPE)
-    {
+    let media_type = head.headers.get(CONTENT_TYPE);
+    let body = if media_type.is_some_and(|it| it == glance::DATA_TYPE) {
         let fields = glance::measure(body).await;
-        Some(
-            fields
-                .ok_or(io::ErrorKind::UnexpectedEof)?
-                .to_string()
-                .into(),
-        )
+        let fields = fields.ok_or(io::ErrorKind::UnexpectedEof)?;
+        Some(fields.to_string().into())
     } else {
         let body = Limited::new(body, MAX_BODY_BYTES).collect().await;
         body.ok().map(|body| body.to_bytes())

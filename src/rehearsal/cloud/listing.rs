@@ -39,7 +39,9 @@ pub(super) fn list(
         None => 0,
     };
     let limit = page_size(state, request, rules)?;
-    let page: Vec<Value> = (items.into_iter().skip(start))
+    let page: Vec<Value> = items
+        .into_iter()
+        .skip(start)
         .filter(|item| !item.flag(UNLISTED) && parent.is_none_or(|(key, id)| item[key] == id))
         .map(|item| complete(state, request, kind, item))
         .filter(|item| tests.iter().all(|test| test(item)))

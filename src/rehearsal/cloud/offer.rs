@@ -15,7 +15,6 @@ use std::net::{IpAddr, Ipv4Addr};
 use ipnet::IpNet;
 use serde_json::{Value, json};
 
-pub use self::flavor::{DEFAULT_FLAVOR, FlavorSize};
 pub(super) use self::seed::seed;
 use super::Kind;
 use super::fields::{Fields, entries};

@@ -30,7 +30,7 @@ pub struct Usage {
     pub ports: u64,
     pub floating_ips: u64,
     pub load_balancers: u64,
-    /// The flavors in use whose names tell no size. They count as [`super::DEFAULT_FLAVOR`].
+    /// The flavors in use whose names tell no size. They count as 2 cores and 4 GiB.
     pub guessed_flavors: Vec<String>,
 }
 

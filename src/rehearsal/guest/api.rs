@@ -8,10 +8,9 @@ use http::header::{CONTENT_TYPE, USER_AGENT};
 use http::{Method, Request, StatusCode};
 use hyper::service::Service;
 use hyper_util::service::TowerToHyperService;
-use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::json::{items, name, namespace, text};
+use crate::json::{name, namespace, text};
 
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
@@ -131,37 +130,4 @@ fn path(object: &Value) -> String {
 pub(crate) fn secret_text(secret: &Value, key: &str) -> Option<String> {
     let bytes = BASE64_STANDARD.decode(secret["data"][key].as_str()?);
     String::from_utf8(bytes.ok()?).ok()
-}
-
-pub(super) fn now() -> String {
-    format!("{:.0}", Timestamp::now())
-}
-
-/// A condition for the object's status. It keeps its time if it has not changed.
-pub(super) fn condition(
-    object: &Value,
-    kind: &str,
-    status: &str,
-    reason: &str,
-    message: &str,
-) -> Value {
-    let mut present = items(object, "/status/conditions").iter();
-    let same = present.find(|old| old["type"] == kind && old["status"] == status);
-    let since = same.map_or_else(|| now().into(), |old| old["lastTransitionTime"].clone());
-    json!({
-        "type": kind,
-        "status": status,
-        "reason": reason,
-        "message": message,
-        "lastTransitionTime": since,
-    })
-}
-
-pub(crate) fn is_true(object: &Value, kind: &str) -> bool {
-    let mut conditions = items(object, "/status/conditions").iter();
-    conditions.any(|condition| condition["type"] == kind && condition["status"] == "True")
-}
-
-pub(super) fn truth(holds: bool) -> &'static str {
-    if holds { "True" } else { "False" }
 }

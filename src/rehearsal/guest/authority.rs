@@ -56,11 +56,8 @@ impl Authority {
     /// `None` unless the key is the certificate's.
     pub(crate) fn new(certificate_pem: &str, key_pem: &str) -> Option<Self> {
         let ca = certificates::Authority::new(certificate_pem.as_bytes(), key_pem.as_bytes())?;
-        let digits = Sha256::digest(&ca.public_key)
-            .into_iter()
-            .map(|byte| format!("{byte:02x}"));
         Some(Self {
-            hash: format!("sha256:{}", String::from_iter(digits)),
+            hash: format!("sha256:{}", hex::encode(Sha256::digest(&ca.public_key))),
             ca,
         })
     }

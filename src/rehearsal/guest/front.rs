@@ -65,33 +65,31 @@ impl ApiServer {
         let segments = Vec::from_iter(path.split('/').filter(|segment| !segment.is_empty()));
         match segments[..] {
             ["version"] => self.version(),
-            [
-                "api",
-                "v1",
-                "namespaces",
-                namespace,
-                "pods",
-                pod,
-                "portforward",
-            ] => self.forward_port(namespace, pod, request),
-            [
-                "api",
-                "v1",
-                "namespaces",
-                namespace,
-                "pods",
-                pod,
-                "eviction",
-            ] if request.method() == Method::POST => {
-                self.evict(namespace, pod, request.uri().query()).await
-            }
-            ["api", "v1", "namespaces", _, "pods", _, "log"] => {
-                match self.guest.api.get(path.trim_end_matches("/log")).await {
-                    Ok(pod) => pods::log(&pod).into_response(),
-                    Err(_) => status(StatusCode::NOT_FOUND, "there is no such pod"),
-                }
+            ["api", "v1", "namespaces", namespace, "pods", pod, part] => {
+                self.answer_for_pod(namespace, pod, part, request).await
             }
             _ => self.guest.api.forward(request.map(Body::new)).await,
+        }
+    }
+
+    async fn answer_for_pod(
+        &self,
+        namespace: &str,
+        pod: &str,
+        subresource: &str,
+        request: Request<Incoming>,
+    ) -> Response {
+        let api = &self.guest.api;
+        match subresource {
+            "portforward" => self.forward_port(namespace, pod, request),
+            "eviction" if request.method() == Method::POST => {
+                self.evict(namespace, pod, request.uri().query()).await
+            }
+            "log" => match api.get(&pod_path(namespace, pod)).await {
+                Ok(pod) => pods::log(&pod).into_response(),
+                Err(_) => status(StatusCode::NOT_FOUND, "there is no such pod"),
+            },
+            _ => api.forward(request.map(Body::new)).await,
         }
     }
 
@@ -105,7 +103,7 @@ impl ApiServer {
     /// Disruption budgets are not simulated, so an eviction is a deletion.
     async fn evict(&self, namespace: &str, pod: &str, query: Option<&str>) -> Response {
         let query = query.unwrap_or_default();
-        let path = format!("/api/v1/namespaces/{namespace}/pods/{pod}?{query}");
+        let path = format!("{}?{query}", pod_path(namespace, pod));
         let Ok(deletion) = Request::delete(path).body(Body::empty()) else {
             return status(StatusCode::BAD_REQUEST, "no pod has such a name");
         };
@@ -164,6 +162,10 @@ impl ApiServer {
         let member = members.get(pod.strip_prefix("etcd-")?)?;
         self.guest.etcd.serve(member, stream)
     }
+}
+
+fn pod_path(namespace: &str, pod: &str) -> String {
+    format!("/api/v1/namespaces/{namespace}/pods/{pod}")
 }
 
 fn status(code: StatusCode, message: &str) -> Response {

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::Member;
-use super::api::{Api, Result, condition};
+use super::api::{Api, Result};
+use super::conditions::condition;
 use crate::json::{items, name, text};
 use crate::lock::lock;
 
@@ -191,6 +192,7 @@ pub(super) fn static_pods(member: &Member) -> impl Iterator<Item = Value> {
         .filter(|_| member.api_tls.is_some());
     let components = components.chain(member.etcd_tls.as_ref().map(|_| "etcd"));
     components.map(move |component| {
+        let image = format!("registry.k8s.io/{component}");
         json!({
             "apiVersion": "v1",
             "kind": "Pod",
@@ -203,7 +205,7 @@ pub(super) fn static_pods(member: &Member) -> impl Iterator<Item = Value> {
             "spec": {
                 "nodeName": node,
                 "hostNetwork": true,
-                "containers": [{"name": component, "image": format!("registry.k8s.io/{component}")}],
+                "containers": [{"name": component, "image": image}],
             },
         })
     })

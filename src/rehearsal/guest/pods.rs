@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::api::{Api, Result, condition, truth};
+use super::api::{Api, Result};
+use super::conditions::{condition, truth};
 use super::{Member, placement};
 use crate::json::{items, name, namespace, text, texts};
 use crate::lock::lock;

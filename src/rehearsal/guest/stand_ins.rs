@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use store::Store;
 use tokio::sync::watch;
 
-use super::api::{Api, Result, is_true};
+use super::api::{Api, Result};
+use super::conditions::is_true;
 use super::pods::{self, Role};
 use super::{Guest, Member, kubelet, placement, providers, seed, workloads};
 use crate::json::{name, namespace, text};

@@ -5,7 +5,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::{Value, json};
 
-use super::api::{Api, Result, condition, is_true, truth};
+use super::api::{Api, Result};
+use super::conditions::{condition, is_true, truth};
 use super::kubelet::UNSCHEDULABLE;
 use super::{placement, pods};
 use crate::json::{name, namespace, text};

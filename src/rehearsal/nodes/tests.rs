@@ -30,9 +30,7 @@ impl Ca {
 
     fn hash(&self) -> String {
         let digest = Sha256::digest(self.0.key().subject_public_key_info());
-        digest.iter().fold("sha256:".to_owned(), |text, byte| {
-            format!("{text}{byte:02x}")
-        })
+        format!("sha256:{}", hex::encode(digest))
     }
 
     /// It serves as etcd's too.

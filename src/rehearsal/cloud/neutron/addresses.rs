@@ -40,7 +40,8 @@ pub(super) fn allocate(state: &State, port: &Value) -> Answer<Vec<Value>> {
     let network_id = port.text("network_id");
     let subnets = state.having(Kind::Subnet, "network_id", network_id);
     let neighbours = state.having(Kind::Port, "network_id", network_id);
-    let mut taken: BTreeSet<IpAddr> = (neighbours.iter())
+    let mut taken: BTreeSet<IpAddr> = neighbours
+        .iter()
         .filter(|neighbour| neighbour.id() != port.id())
         .flat_map(|neighbour| neighbour.list("fixed_ips"))
         .filter_map(|fixed| fixed.text("ip_address").parse().ok())

@@ -89,7 +89,8 @@ fn associate(state: &State, floating: &mut Value) -> Answer {
     })?;
     let (subnet_id, address) = (fixed.text("subnet_id"), fixed.text("ip_address"));
 
-    let router = (state.all(Kind::Port))
+    let router = state
+        .all(Kind::Port)
         .filter(|neighbour| is_on_subnet(neighbour, subnet_id))
         .filter_map(|neighbour| state.find(Kind::Router, neighbour.text("device_id")))
         .find(|router| router[GATEWAY]["network_id"] == network_id);

@@ -20,7 +20,11 @@ pub(in crate::cloud) const NETWORK: Rules = Rules {
     singular: "network",
     plural: "networks",
     label: "Network",
-    defaults: || json!({"name": "", "admin_state_up": true, "port_security_enabled": true, "mtu": 1450}),
+    defaults: || {
+        json!({
+            "name": "", "admin_state_up": true, "port_security_enabled": true, "mtu": 1450,
+        })
+    },
     updatable: "name admin_state_up port_security_enabled mtu",
     filters: "status shared router:external",
     create: Some(|_, network, _| {

@@ -62,7 +62,11 @@ fn set_gateway(state: &mut State, old: &Value, router: &mut Value) -> Answer {
     let port = ports::create_external(state, network_id, &id, addresses.clone())?;
     router.merge(json!({
         "_gateway_port": port.id(),
-        GATEWAY: {"network_id": network_id, "enable_snat": true, "external_fixed_ips": port["fixed_ips"]},
+        GATEWAY: {
+            "network_id": network_id,
+            "enable_snat": true,
+            "external_fixed_ips": port["fixed_ips"],
+        },
     }));
     Ok(())
 }

@@ -34,7 +34,11 @@ fn variable_sets(cluster: &Value, class: &Value) -> Vec<Value> {
         .chain(workers);
     let with_overrides = |part: &Value| {
         let mut variables = json!({"builtin": {
-            "cluster": {"name": metadata["name"], "namespace": metadata["namespace"], "topology": version},
+            "cluster": {
+                "name": metadata["name"],
+                "namespace": metadata["namespace"],
+                "topology": version,
+            },
             "controlPlane": version,
             "machineDeployment": version,
         }});

@@ -3,13 +3,13 @@
 use regex::Regex;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FlavorSize {
+pub(super) struct FlavorSize {
     pub cores: u64,
     pub ram_mib: u64,
 }
 
 /// The size of a flavor whose name tells none.
-pub const DEFAULT_FLAVOR: FlavorSize = FlavorSize {
+pub(super) const DEFAULT_FLAVOR: FlavorSize = FlavorSize {
     cores: 2,
     ram_mib: 4096,
 };

@@ -86,6 +86,7 @@ fn named(reference: &Value) -> Option<Value> {
 fn range(config: &Value) -> Option<Value> {
     let written = config["networking"]["machineNetwork"][0]["cidr"].as_str();
     let range: Ipv4Net = written.unwrap_or("10.0.0.0/16").parse().ok()?;
-    let pool = json!({"start": range.hosts().nth(FIRST_POOLED_HOST - 1)?, "end": range.hosts().next_back()?});
+    let start = range.hosts().nth(FIRST_POOLED_HOST - 1)?;
+    let pool = json!({"start": start, "end": range.hosts().next_back()?});
     Some(json!({"cidr": range.to_string(), "allocation_pools": [pool]}))
 }

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::FlavorSize;
+use super::flavor::FlavorSize;
 use super::template::render;
 
 #[test]

@@ -42,7 +42,11 @@ fn anything() -> Value {
 }
 
 fn open(properties: Value) -> Value {
-    json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true, "properties": properties})
+    json!({
+        "type": "object",
+        "x-kubernetes-preserve-unknown-fields": true,
+        "properties": properties,
+    })
 }
 
 fn patched_by(key: &str, items: Value) -> Value {
