@@ -76,7 +76,10 @@ async fn follow(api: &Arc<Api>) -> Result<()> {
             let Ok(change) = change else {
                 return Ok(());
             };
-            if (definitions.iter()).any(|kind| change.key.starts_with(&kind.prefix)) {
+            if definitions
+                .as_ref()
+                .is_some_and(|kind| change.key.starts_with(&kind.prefix))
+            {
                 return Ok(());
             }
             let entry = change.value.map(|value| Entry {

@@ -137,7 +137,9 @@ fn subresources(resource: &Resource) -> impl Iterator<Item = Subresource> {
         (Subresource::Status, version.has_status),
         (Subresource::Scale, version.scale.is_some()),
     ];
-    (served.into_iter()).filter_map(|(part, is_served)| is_served.then_some(part))
+    served
+        .into_iter()
+        .filter_map(|(part, is_served)| is_served.then_some(part))
 }
 
 fn subresource_verbs(part: Subresource) -> &'static [&'static str] {

@@ -53,7 +53,10 @@ async fn put(api: Arc<Api>, mut new: Value) -> Result<()> {
     let mut served = served.into_iter();
     let resource = served.find(|resource| new["kind"] == resource.kind.names.kind);
     let resource = resource.ok_or_else(Status::unknown_path)?;
-    let namespace = (resource.kind.namespaced).then(|| text(&new, "metadata.namespace").to_owned());
+    let namespace = resource
+        .kind
+        .namespaced
+        .then(|| text(&new, "metadata.namespace").to_owned());
     let name = text(&new, "metadata.name").to_owned();
     let write = Write::internal(&api, resource, Origin::Installer).on(namespace, name);
     let Some(present) = api.record(&write.key()).await? else {

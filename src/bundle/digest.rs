@@ -40,8 +40,7 @@ impl Hasher {
     }
 
     pub(crate) fn digest(&self) -> Digest {
-        let sum = self.0.clone().finalize();
-        Digest(sum.iter().map(|byte| format!("{byte:02x}")).collect())
+        Digest(hex::encode(self.0.clone().finalize()))
     }
 }
 

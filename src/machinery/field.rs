@@ -153,7 +153,11 @@ impl Error {
         Self::new(ErrorKind::Invalid, path, detail).showing(value)
     }
 
-    pub fn type_invalid(path: impl Into<Path>, value: &Value, detail: impl Into<String>) -> Self {
+    pub(crate) fn type_invalid(
+        path: impl Into<Path>,
+        value: &Value,
+        detail: impl Into<String>,
+    ) -> Self {
         Self::new(ErrorKind::TypeInvalid, path, detail).showing(value)
     }
 

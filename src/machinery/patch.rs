@@ -7,7 +7,7 @@ mod tests;
 
 use serde_json::Value;
 
-pub use operations::{MAX_COPIED_BYTES, MAX_DEPTH, MAX_OPERATIONS, json};
+pub use operations::{MAX_DEPTH, MAX_OPERATIONS, json};
 pub use strategic::strategic;
 
 #[derive(Debug, thiserror::Error)]

@@ -21,7 +21,7 @@ pub use node::{Content, Entry, Node};
 /// The most text that one input may hold, also once its aliases are expanded.
 pub const MAX_BYTES: usize = 16 << 20;
 /// The most values that one input may hold, once its aliases are expanded.
-pub const MAX_VALUES: usize = 500_000;
+const MAX_VALUES: usize = 500_000;
 /// The deepest nesting of lists and maps.
 pub const MAX_DEPTH: usize = 100;
 /// The longest key, in bytes. YAML itself allows 1024 characters, unless `?` precedes the key.

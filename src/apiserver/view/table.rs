@@ -39,11 +39,12 @@ pub(super) fn build(
         };
         json!({"cells": cells, "object": object})
     };
+    let heading = || Vec::from_iter(columns.iter().map(definition));
     json!({
         "apiVersion": META_V1,
         "kind": "Table",
         "metadata": metadata,
-        "columnDefinitions": form.has_heading.then(|| Vec::from_iter(columns.iter().map(definition))),
+        "columnDefinitions": form.has_heading.then(heading),
         "rows": Vec::from_iter(objects.into_iter().map(row)),
     })
 }

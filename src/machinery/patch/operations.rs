@@ -9,7 +9,7 @@ use super::PatchError;
 
 pub const MAX_OPERATIONS: usize = 10_000;
 /// How much the operations of one patch may copy, or move further down.
-pub const MAX_COPIED_BYTES: usize = 3 << 20;
+const MAX_COPIED_BYTES: usize = 3 << 20;
 /// How deep an operation may nest a value. JSON that is much deeper cannot be read back.
 pub const MAX_DEPTH: usize = 100;
 
@@ -29,11 +29,14 @@ pub fn json(target: &mut Value, operations: &Value) -> Result<(), PatchError> {
     let mut copied = 0;
     for (index, operation) in operations.iter().enumerate() {
         // The parser's own message could quote a secret.
-        let operation = PatchOperation::deserialize(count_from_start(&patched, operation)).map_err(|_| {
+        let malformed = |_| {
             PatchError::Failed(format!(
-                "operation {index} needs a known op, a path that starts with /, and its value or from"
+                "operation {index} needs a known op, a path that starts with /, \
+                 and its value or from"
             ))
-        })?;
+        };
+        let operation = count_from_start(&patched, operation);
+        let operation = PatchOperation::deserialize(operation).map_err(malformed)?;
         check_limits(&patched, &operation, &mut copied)?;
         let operation = match operation {
             PatchOperation::Test(test) if test.value.is_null() && lacks(&patched, &test.path) => {
