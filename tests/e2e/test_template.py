@@ -1,19 +1,9 @@
 """CAPO's stock clusterctl template, unedited, with its variables in the environment."""
 
-import subprocess
-from pathlib import Path
-
 import pytest
-from harness import ROOT, charts, lab
+from harness import charts
 from harness.cluster import Cluster
-
-MODULE = "sigs.k8s.io/cluster-api-provider-openstack"
-
-
-def stock_template():
-    command = ["go", "list", "-C", ROOT / "embedded/capo", "-m", "-f", "{{.Dir}}", MODULE]
-    module = Path(subprocess.check_output(command, text=True).strip())
-    return (module / "templates/cluster-template.yaml").read_text()
+from harness.template import stock_template, template_variables
 
 
 @pytest.fixture(scope="module")
@@ -21,20 +11,7 @@ def cluster(cloud):
     cluster = Cluster(cloud, "template")
     cluster.write("cluster.yaml", stock_template())
     charts.write_stand_ins(cluster)
-    variables = {
-        "OS_CLOUD": "lab",
-        "KUBERNETES_VERSION": lab.KUBERNETES_VERSION,
-        "CONTROL_PLANE_MACHINE_COUNT": "1",
-        "WORKER_MACHINE_COUNT": "1",
-        "OPENSTACK_CONTROL_PLANE_MACHINE_FLAVOR": lab.FLAVOR,
-        "OPENSTACK_NODE_MACHINE_FLAVOR": lab.FLAVOR,
-        "OPENSTACK_IMAGE_NAME": lab.IMAGE,
-        "OPENSTACK_SSH_KEY_NAME": lab.KEY_PAIR,
-        "OPENSTACK_FAILURE_DOMAIN": lab.ZONE,
-        "OPENSTACK_DNS_NAMESERVERS": lab.ADDRESS,
-        "OPENSTACK_EXTERNAL_NETWORK_ID": cloud.openstack("network", "show", "public")["id"],
-    }
-    cluster.up(environment=variables)
+    cluster.up(environment=template_variables(cloud, control_planes=1))
     return cluster
 
 
