@@ -1,46 +1,40 @@
 """Starts the peer: etcd, kube-apiserver and the four stock managers, as host processes.
 
-In its favour: etcd does not fsync; keys are made before the clock starts; there is no
-cert-manager, leader election, CRD migration or kube-controller-manager; CRDs are created in
-parallel, and each kind is listed early, because the server puts off a first list.
+It has no cert-manager, leader election, CRD migration or kube-controller-manager, and is tuned for
+a quick start.
 """
 
-import base64
-import copy
 import json
+import socket
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from kube import CRDS, Client, Json, until
+from components import PROVIDERS, SERVICE_NAMES, Components, Provider, is_crd
+from kube import CRDS, PARALLEL_REQUESTS, Client, Json, until
 from servers import API_PORT, TOKEN, Servers
 
-WEBHOOKS = [
-    f"/apis/admissionregistration.k8s.io/v1/{kind}webhookconfigurations"
-    for kind in ("mutating", "validating")
-]
-# By namespace: the stock manager and its webhook port.
-MANAGERS = {
-    "capi-system": ("cluster-api", 9441),
-    "capi-kubeadm-bootstrap-system": ("bootstrap-kubeadm", 9442),
-    "capi-kubeadm-control-plane-system": ("control-plane-kubeadm", 9443),
-    "capo-system": ("infrastructure-openstack", 9444),
-}
+# A lone member need not wait long to elect itself.
+ETCD_FLAGS = ["--unsafe-no-fsync", "--heartbeat-interval=10", "--election-timeout=50"]
+# While a kind's watch cache fills, its first list is put off by a second.
+API_FLAGS = ["--watch-cache=false", "--enable-priority-and-fairness=false", "--profiling=false"]
 
 
 @dataclass
 class Peer:
     servers: Servers
-    managers: Path
-    # By collection path.
-    components: dict[str, list[Json]]
+    # The folder of the stock managers and clusterctl.
+    tools: Path
+    components: Components
+    # What its own API server is given.
+    objects: list[Json]
 
     @classmethod
-    def prepare(cls, servers: Servers, managers: Path, ours: Client) -> "Peer":
-        """Takes the CRDs and webhooks from a running capo-boot, so both serve the same ones."""
-        keys = servers.keys
+    def prepare(cls, programs: Path, tools: Path, upstream: Path, keys: Path) -> "Peer":
+        servers = Servers.prepare(programs, keys, SERVICE_NAMES)
         cluster = {"server": f"https://127.0.0.1:{API_PORT}", "certificate-authority": "tls.crt"}
         kubeconfig = {
             "clusters": [{"name": "peer", "cluster": cluster}],
@@ -48,63 +42,59 @@ class Peer:
             "contexts": [{"name": "peer", "context": {"cluster": "peer", "user": "peer"}}],
             "current-context": "peer",
         }
-        (keys / "kubeconfig").write_text(json.dumps(kubeconfig))
-        bundle = base64.b64encode((keys / "tls.crt").read_bytes()).decode()
-        components = {
-            path: [for_peer(item, bundle) for item in ours.get(path)["items"]]
-            for path in (CRDS, *WEBHOOKS)
-        }
-        return cls(servers, managers, components)
+        components = Components(upstream, keys)
+        peer = cls(servers, tools, components, components.for_host())
+        peer.kubeconfig.write_text(json.dumps(kubeconfig))
+        return peer
+
+    @property
+    def kubeconfig(self) -> Path:
+        return self.servers.keys / "kubeconfig"
 
     @contextmanager
     def start(self, scratch: Path) -> Iterator[tuple[Client, list[int]]]:
         """Gives a client and the ids of all processes."""
         with ExitStack() as stack:
-            client, pids = stack.enter_context(self.servers.start(scratch, "--unsafe-no-fsync"))
-            self.install(client)
-            for name, port in MANAGERS.values():
-                arguments = manager_arguments(name, port)
-                manager = self.servers.spawn(scratch, self.managers / name, *arguments)
+            client, pids = stack.enter_context(self.servers.launch(scratch, ETCD_FLAGS, API_FLAGS))
+            until(lambda: client.request("GET", CRDS))
+            install(client, self.objects)
+            for provider in PROVIDERS:
+                manager = self.servers.spawn(scratch, self.tools / provider.name, *flags(provider))
                 pids.append(stack.enter_context(manager))
             yield client, pids
 
-    def install(self, client: Client) -> None:
-        def create_and_list(crd: Json) -> None:
-            client.request("POST", CRDS, crd)
-            spec = crd["spec"]
-            version = next(v["name"] for v in spec["versions"] if v["storage"])
-            path = f"/apis/{spec['group']}/{version}/{spec['names']['plural']}"
-            until(lambda: client.request("GET", path))
 
-        with ThreadPoolExecutor(len(self.components[CRDS])) as pool:
-            list(pool.map(create_and_list, self.components[CRDS]))
-        for path in WEBHOOKS:
-            for configuration in self.components[path]:
-                client.request("POST", path, configuration)
+def programs(servers: Path, tools: Path) -> list[Path]:
+    names = [*(provider.name for provider in PROVIDERS), "clusterctl"]
+    return [servers / "etcd", servers / "kube-apiserver", *(tools / name for name in names)]
 
 
-def manager_arguments(name: str, port: int) -> list[str]:
-    gates = [] if name == "infrastructure-openstack" else ["--feature-gates=ClusterTopology=true"]
+def until_webhooks_listen() -> None:
+    for provider in PROVIDERS:
+        until(partial(socket.create_connection, ("127.0.0.1", provider.port))).close()
+
+
+def install(client: Client, objects: list[Json]) -> None:
+    """Returns once every kind is served. Polling all kinds at once would starve the server."""
+    crds = [item for item in objects if is_crd(item)]
+    with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
+        list(pool.map(partial(client.request, "POST", CRDS), crds))
+    client.apply_all([item for item in objects if not is_crd(item)])
+    for crd in crds:
+        spec = crd["spec"]
+        version = next(version["name"] for version in spec["versions"] if version["storage"])
+        until(partial(client.get, f"/apis/{spec['group']}/{version}/{spec['names']['plural']}"))
+
+
+def flags(provider: Provider) -> list[str]:
+    is_cluster_api = provider.type != "InfrastructureProvider"
     return [
         "--kubeconfig=kubeconfig",
         "--webhook-cert-dir=.",
-        f"--webhook-port={port}",
+        f"--webhook-port={provider.port}",
         "--health-addr=0",
         "--diagnostics-address=0",
         "--skip-crd-migration-phases=StorageVersionMigration",
         "--skip-crd-migration-phases=CleanupManagedFields",
-        *gates,
+        *(["--feature-gates=ClusterTopology=true"] if is_cluster_api else []),
     ]
-
-
-def for_peer(served: Json, bundle: str) -> Json:
-    """The object without its server's marks, and with its webhooks on the managers' ports."""
-    item = copy.deepcopy(served)
-    item.pop("status", None)
-    item["metadata"] = {key: item["metadata"].get(key) for key in ("name", "labels")}
-    conversion = item.get("spec", {}).get("conversion", {}).get("webhook")
-    for webhook in [conversion] if conversion else item.get("webhooks", []):
-        service = webhook["clientConfig"]["service"]
-        url = f"https://127.0.0.1:{MANAGERS[service['namespace']][1]}{service['path']}"
-        webhook["clientConfig"] = {"url": url, "caBundle": bundle}
-    return item

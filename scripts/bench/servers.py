@@ -2,7 +2,7 @@
 
 import ssl
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,23 +19,33 @@ class Servers:
     keys: Path
 
     @classmethod
-    def prepare(cls, programs: Path, keys: Path) -> "Servers":
+    def prepare(cls, programs: Path, keys: Path, names: Sequence[str] = ()) -> "Servers":
+        """Makes one key and certificate, for loopback and `names`, that serve every purpose."""
         request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=peer"
-        files = "-addext subjectAltName=IP:127.0.0.1 -keyout tls.key -out tls.crt"
+        subjects = ",DNS:".join(["IP:127.0.0.1", *names])
+        files = f"-addext subjectAltName={subjects} -keyout tls.key -out tls.crt"
         openssl = ["openssl", *request.split(), *files.split()]
         subprocess.run(openssl, cwd=keys, check=True, capture_output=True)
-        subprocess.run(["openssl", "genrsa", "-out", keys / "accounts.key"], check=True)
         (keys / "tokens").write_text(f"{TOKEN},admin,1,system:masters\n")
         return cls(programs, keys)
 
     @contextmanager
-    def start(self, scratch: Path, *etcd_arguments: str) -> Iterator[tuple[Client, list[int]]]:
-        """Gives a client and the ids of both processes."""
+    def start(self, scratch: Path) -> Iterator[tuple[Client, list[int]]]:
+        """Gives a client and the ids of both processes, once they are ready."""
+        with self.launch(scratch) as (client, pids):
+            until(lambda: client.request("GET", "/readyz"))
+            yield client, pids
+
+    @contextmanager
+    def launch(
+        self, scratch: Path, etcd_flags: Sequence[str] = (), api_flags: Sequence[str] = ()
+    ) -> Iterator[tuple[Client, list[int]]]:
+        """As `start`, without waiting."""
         context = ssl.create_default_context(cafile=self.keys / "tls.crt")
         client = Client(API_PORT, context, {"Authorization": f"Bearer {TOKEN}"})
         with (
             self.spawn(
-                scratch, self.programs / "etcd", f"--data-dir={scratch}/etcd", *etcd_arguments
+                scratch, self.programs / "etcd", f"--data-dir={scratch}/etcd", *etcd_flags
             ) as etcd,
             self.spawn(
                 scratch,
@@ -49,11 +59,11 @@ class Servers:
                 "--tls-private-key-file=tls.key",
                 "--token-auth-file=tokens",
                 "--service-account-issuer=peer",
-                "--service-account-key-file=accounts.key",
-                "--service-account-signing-key-file=accounts.key",
+                "--service-account-key-file=tls.crt",
+                "--service-account-signing-key-file=tls.key",
+                *api_flags,
             ) as api_server,
         ):
-            until(lambda: client.request("GET", "/readyz"))
             yield client, [etcd, api_server]
 
     @contextmanager
