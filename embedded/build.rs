@@ -70,10 +70,7 @@ fn build() -> Result<()> {
 
 fn pack_program(out: &Path, name: &str) -> Result<()> {
     let program = compress(&out.join(name))?;
-    let digest: String = Sha256::digest(program)
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect();
+    let digest = hex::encode(Sha256::digest(program));
     set_variable(&format!("{}_DIGEST", name.to_uppercase()), &digest);
     Ok(())
 }

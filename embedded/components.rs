@@ -5,7 +5,7 @@ use std::io;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{Error, Program};
+use crate::Error;
 
 /// A Cluster API provider, named as in clusterctl's inventory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,8 +18,6 @@ pub struct Provider {
     pub namespace: &'static str,
     /// The image of upstream's release, with its tag.
     pub image: &'static str,
-    /// The program that runs its controllers locally.
-    pub program: Program,
 }
 
 /// The providers, in the order in which clusterctl installs them.
@@ -31,7 +29,6 @@ pub const PROVIDERS: [Provider; 4] = [
         version: env!("CAPI_VERSION"),
         namespace: "capi-system",
         image: env!("CLUSTER_API_IMAGE"),
-        program: Program::Capi,
     },
     Provider {
         name: "bootstrap-kubeadm",
@@ -40,7 +37,6 @@ pub const PROVIDERS: [Provider; 4] = [
         version: env!("CAPI_VERSION"),
         namespace: "capi-kubeadm-bootstrap-system",
         image: env!("BOOTSTRAP_KUBEADM_IMAGE"),
-        program: Program::Capi,
     },
     Provider {
         name: "control-plane-kubeadm",
@@ -49,7 +45,6 @@ pub const PROVIDERS: [Provider; 4] = [
         version: env!("CAPI_VERSION"),
         namespace: "capi-kubeadm-control-plane-system",
         image: env!("CONTROL_PLANE_KUBEADM_IMAGE"),
-        program: Program::Capi,
     },
     Provider {
         name: "infrastructure-openstack",
@@ -58,7 +53,6 @@ pub const PROVIDERS: [Provider; 4] = [
         version: env!("CAPO_VERSION"),
         namespace: "capo-system",
         image: env!("INFRASTRUCTURE_OPENSTACK_IMAGE"),
-        program: Program::Capo,
     },
 ];
 

@@ -41,10 +41,7 @@ fn each_program_matches_its_digest_and_runs() {
         let content = fs::read(&path).unwrap();
         assert_eq!(program.packed().size(), Some(content.len() as u64));
 
-        let digest: String = Sha256::digest(content)
-            .iter()
-            .map(|byte| format!("{byte:02x}"))
-            .collect();
+        let digest = hex::encode(Sha256::digest(content));
         let directory = cache.path().join("capo-boot").join(digest);
         assert_eq!(path, directory.join(program.name()));
         assert_runs(&path, program);

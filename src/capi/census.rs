@@ -1,6 +1,6 @@
 //! What an API server's objects say about a cluster that is to be mended or removed.
 
-use kube::api::{DynamicObject, ListParams};
+use kube::api::DynamicObject;
 use serde_json::Value;
 
 use crate::object::{Known, text};
@@ -9,7 +9,7 @@ use crate::{ApiClient, ApiError, ClusterRef};
 /// The Clusters there besides `own`, as `NAMESPACE/NAME`.
 pub async fn other_clusters(api: &ApiClient, own: &ClusterRef) -> Result<Vec<String>, ApiError> {
     let own = format!("{}/{}", own.namespace, own.name);
-    let clusters = all(api, Known::Cluster).await?;
+    let clusters = api.list_in(Known::Cluster, None).await?;
     let names = clusters.iter().map(full_name);
     Ok(names.filter(|name| *name != own).collect())
 }
@@ -23,21 +23,13 @@ pub async fn infrastructure_spec(
         let wanted = format!("{}/{name}", cluster.namespace);
         objects.into_iter().find(|it| full_name(it) == wanted)
     };
-    let found = named(all(api, Known::Cluster).await?, &cluster.name);
+    let found = named(api.list_in(Known::Cluster, None).await?, &cluster.name);
     let reference = found.as_ref().map(|found| &found.data);
     let Some(name) = reference.and_then(|data| text(data, "/spec/infrastructureRef/name")) else {
         return Ok(None);
     };
-    let infrastructure = named(all(api, Known::OpenStackCluster).await?, name);
+    let infrastructure = named(api.list_in(Known::OpenStackCluster, None).await?, name);
     Ok(infrastructure.map(|object| object.data["spec"].clone()))
-}
-
-/// A server without the providers has none.
-async fn all(api: &ApiClient, kind: Known) -> Result<Vec<DynamicObject>, ApiError> {
-    match api.list(&kind.resource(), &ListParams::default()).await {
-        Err(ApiError::Refused { status, .. }) if status.code == 404 => Ok(Vec::new()),
-        listed => listed,
-    }
 }
 
 fn full_name(object: &DynamicObject) -> String {

@@ -60,7 +60,10 @@ fn describe_openshift(summary: &Summary, installed: &Installed) -> String {
         text += &format!("Its console is {console}.\n");
     }
     if let Some(file) = &installed.password_file {
-        text += &format!("The password of kubeadmin is in {}.\n", shell_word(file));
+        text += &format!(
+            "The password of kubeadmin is in {}.\n",
+            shell_word(file.as_ref())
+        );
     }
     text += "\nIt needs these DNS records:\n\n";
     for record in &installed.dns_records {

@@ -33,7 +33,7 @@ use crate::local::LocalPlane;
 use crate::progress::Progress;
 use crate::record::{Record, Stage};
 use crate::supply::Supply;
-use crate::{Error, Failure, Sink, access, check};
+use crate::{Error, Sink, access, check};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(45 * 60);
 /// The sum of what the installer allows its stages.
@@ -63,6 +63,7 @@ pub struct Summary {
     pub namespace: String,
     pub id: String,
     pub endpoint: String,
+    #[serde(serialize_with = "crate::inert::path")]
     pub kubeconfig: PathBuf,
     /// Whether the cluster manages itself.
     pub pivoted: bool,
@@ -90,9 +91,7 @@ pub async fn up(
     let (stopped, ()) = tokio::join!(LocalPlane::stop(&mut local), run.lease.release());
     run.store.close().await;
     match result {
-        Err(error) if error.failure() == Failure::BadInput && run.may_have_written.get() => {
-            Err(Error::Midway(Box::new(error)))
-        }
+        Err(error) if run.may_have_written.get() => Err(error.midway()),
         result => result.and_then(|summary| stopped.map(|()| summary)),
     }
 }
@@ -145,7 +144,9 @@ impl<'a> Run<'a> {
         let timeout = timeout.unwrap_or(default);
         tokio::select! {
             result = Box::pin(work) => result,
-            () = tokio::time::sleep(timeout) => Err(Error::Timeout(timeout, self.progress.open_waits())),
+            () = tokio::time::sleep(timeout) => {
+                Err(Error::Timeout(timeout, self.progress.open_waits()))
+            }
             error = self.store.failure() => Err(error.into()),
             error = self.lease.keep() => Err(error.into()),
             () = interrupt => Err(Error::Interrupted),

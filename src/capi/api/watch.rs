@@ -62,23 +62,30 @@ impl<'a> Scope<'a> {
 /// The watched objects as last seen.
 #[derive(Default)]
 pub(crate) struct Snapshot {
-    objects: BTreeMap<(Known, Option<String>, String), DynamicObject>,
+    objects: BTreeMap<Key, DynamicObject>,
+}
+
+/// The kind, the name and the namespace.
+type Key = (Known, String, Option<String>);
+
+fn key(kind: Known, object: &DynamicObject) -> Key {
+    (kind, object.name_any(), object.namespace())
 }
 
 impl Snapshot {
     pub(crate) fn all(&self, kind: Known) -> impl Iterator<Item = &DynamicObject> {
-        let of_kind = self.objects.iter().filter(move |(key, _)| key.0 == kind);
+        let onwards = self.objects.range((kind, String::new(), None)..);
+        let of_kind = onwards.take_while(move |(key, _)| key.0 == kind);
         of_kind.map(|(_, object)| object)
     }
 
     pub(crate) fn named(&self, kind: Known, name: &str) -> Option<&DynamicObject> {
-        self.all(kind)
-            .find(|object| object.metadata.name.as_deref() == Some(name))
+        let (key, object) = self.objects.range((kind, name.to_owned(), None)..).next()?;
+        (key.0 == kind && key.1 == name).then_some(object)
     }
 
     pub(crate) fn insert(&mut self, kind: Known, object: DynamicObject) {
-        self.objects
-            .insert((kind, object.namespace(), object.name_any()), object);
+        self.objects.insert(key(kind, &object), object);
     }
 }
 
@@ -122,8 +129,7 @@ impl ApiClient {
                     snapshot.insert(kind, object);
                 }
                 (kind, Ok(Event::Delete(object))) => {
-                    let key = (kind, object.namespace(), object.name_any());
-                    snapshot.objects.remove(&key);
+                    snapshot.objects.remove(&key(kind, &object));
                 }
                 (_, Err(error)) => {
                     self.report_trouble(&error);

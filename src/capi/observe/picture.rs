@@ -10,7 +10,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::api::{Scope, Snapshot};
-use crate::object::{Known, condition, is_outdated, is_true, items, one_line, text};
+use crate::object::{
+    Known, condition, is_control_plane, is_outdated, is_true, items, one_line, text,
+};
 use crate::{ApiClient, ClusterRef, mend};
 
 pub(super) const KINDS: [Known; 6] = [
@@ -202,11 +204,6 @@ impl Infrastructure {
             complaint: capos_complaint(infrastructure),
         }
     }
-}
-
-pub(super) fn is_control_plane(machine: &DynamicObject) -> bool {
-    let labels = machine.labels();
-    labels.contains_key("cluster.x-k8s.io/control-plane")
 }
 
 fn complaint_of(object: &DynamicObject, name: &str, status: &str) -> Option<String> {

@@ -6,12 +6,10 @@ use kube::api::DynamicObject;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::picture::{KINDS, is_control_plane};
+use super::picture::KINDS;
 use crate::api::{Scope, Snapshot};
-use crate::object::{Known, items, one_line, text};
+use crate::object::{GROUP_LABEL, Known, is_control_plane, items, one_line, text};
 use crate::{ApiClient, ClusterRef};
-
-const DEPLOYMENT_LABEL: &str = "cluster.x-k8s.io/deployment-name";
 
 #[derive(Debug, Serialize)]
 pub struct Branch {
@@ -74,10 +72,10 @@ fn grow(snapshot: &Snapshot) -> Option<Branch> {
         children.push(Branch::of(Known::KubeadmControlPlane, found, own));
     }
     if cluster.data["spec"]["controlPlaneRef"].is_null() {
-        children.extend(machines(&|it| !it.labels().contains_key(DEPLOYMENT_LABEL)));
+        children.extend(machines(&|it| !it.labels().contains_key(GROUP_LABEL)));
     }
     for group in snapshot.all(Known::MachineDeployment) {
-        let own = machines(&|it| it.labels().get(DEPLOYMENT_LABEL) == group.metadata.name.as_ref());
+        let own = machines(&|it| it.labels().get(GROUP_LABEL) == group.metadata.name.as_ref());
         children.push(Branch::of(Known::MachineDeployment, group, own));
     }
     Some(Branch::of(Known::Cluster, cluster, children))

@@ -165,6 +165,5 @@ pub(super) async fn admit(local: &ApiClient, object: &Object) -> Result<(), Erro
 }
 
 fn describe(resources: &[Resource]) -> Vec<String> {
-    let describe = |r: &Resource| format!("{} {} ({})", r.kind, r.name, r.id);
-    resources.iter().map(describe).collect()
+    resources.iter().map(Resource::to_string).collect()
 }

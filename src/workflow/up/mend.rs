@@ -117,11 +117,12 @@ impl Run<'_> {
 
     async fn replace_outdated(&self, local: &ApiClient) -> Result<Infallible, Error> {
         loop {
-            let (machine, reason) = tokio::select! {
-                machine = mend::until_outdated(local, &self.cluster) => (machine, "its spec was edited"),
-                machine = mend::until_stale(local, &self.cluster) => (machine, "its template was edited"),
+            let (machine, edited) = tokio::select! {
+                machine = mend::until_outdated(local, &self.cluster) => (machine, "spec"),
+                machine = mend::until_stale(local, &self.cluster) => (machine, "template"),
             };
-            self.replace(local, &machine, reason).await?;
+            let reason = format!("its {edited} was edited");
+            self.replace(local, &machine, &reason).await?;
         }
     }
 

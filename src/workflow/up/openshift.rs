@@ -6,7 +6,6 @@ mod foundation;
 mod signals;
 
 use std::cell::Cell;
-use std::path::PathBuf;
 
 use capi::{ClusterRef, Controllers};
 use config::Plan;
@@ -29,7 +28,7 @@ use crate::{Error, Step, access, check};
 pub struct Installed {
     pub console: Option<String>,
     /// Holds the password of `kubeadmin`.
-    pub password_file: Option<PathBuf>,
+    pub password_file: Option<String>,
     pub dns_records: Vec<DnsRecord>,
 }
 
@@ -91,9 +90,10 @@ impl<'a> Run<'a> {
             record.servers = servers.map(|server| (server.name, server.id)).collect();
             record.advance(Stage::Retired, &self.store).await?;
         }
+        let password = self.directory.path(Auth::Password);
         let installed = Installed {
             console: record.openshift.as_ref().and_then(|it| it.console.clone()),
-            password_file: Some(self.directory.path(Auth::Password)).filter(|it| it.exists()),
+            password_file: password.exists().then(|| password.display().to_string()),
             dns_records: openshift.dns_records(),
         };
         Ok(Summary {

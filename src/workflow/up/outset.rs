@@ -68,7 +68,8 @@ impl Run<'_> {
     fn require_the_right_supply(&self, record: &Record) -> Result<(), SupplyError> {
         let supply = &self.options.supply;
         if supply.for_nodes().is_some() && !record.is_sealed {
-            let warning = "this cluster pulls from registries, so with no `mirror` the bundle's images are not used";
+            let warning = "this cluster pulls from registries, so with no `mirror` the bundle's \
+                           images are not used";
             self.progress.warn(warning.to_owned());
         }
         match record.is_sealed && record.stage == Stage::Creating && supply.is_empty() {
