@@ -20,6 +20,7 @@ use crate::support::{
 type Shape = BTreeMap<(Kind, bool), usize>;
 
 const WRITES_OF_A_CLEAN_RUN: usize = 30;
+const MOST_KILLS: usize = 400;
 const CREATED: [&str; 14] = [
     "floatingips",
     "networks",
@@ -91,6 +92,7 @@ async fn kill_repeatedly(
         if kill(running).await {
             kills.push(description);
         }
+        assert!(kills.len() < MOST_KILLS, "it gets no further: {kills:#?}");
     }
 }
 

@@ -152,7 +152,11 @@ async fn cloud_write(site: &Site, mut calls: UnboundedReceiver<Call>, nth: usize
         let is_same = |other: &&Call| other.method == call.method && other.path == call.path;
         let is_creation = call.method == "POST" && !call.path.ends_with("/action");
         // Some writes are repeated on every start, and a run killed by those would get no further.
-        let is_new = || is_creation || site.cloud().calls().iter().filter(is_same).count() == 1;
+        let is_new = || match site.cloud().calls().iter().filter(is_same).count() {
+            // An upload starts over with a new image, so every other one is let through.
+            times if is_creation && call.path.ends_with("/images") => times % 2 == 1,
+            times => is_creation || times == 1,
+        };
         count += usize::from(call.is_write() && call.status < 300 && is_new());
         if count == nth {
             let is_id = |segment: &&str| segment.len() == 36;
