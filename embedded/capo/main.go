@@ -95,13 +95,10 @@ func setUp(ctx context.Context, mgr ctrl.Manager) error {
 		ScopeFactory: scopes,
 		Scheme:       mgr.GetScheme(),
 	}
-	// The machines' controller is woken by the servers' status, so only this one asks Nova often.
-	ofServers := controllerOptions()
-	ofServers.NewQueue = newPromptQueue
 	return errors.Join(
 		clusters.SetupWithManager(ctx, mgr, controllerOptions()),
 		machines.SetupWithManager(ctx, mgr, controllerOptions()),
-		servers.SetupWithManager(ctx, mgr, ofServers),
+		servers.SetupWithManager(ctx, mgr, controllerOptions()),
 		floatingIPPools.SetupWithManager(ctx, mgr),
 		errors.Join(webhooks.RegisterAllWithManager(mgr)...),
 	)

@@ -65,7 +65,7 @@ func setUpControlPlane(ctx context.Context, mgr ctrl.Manager) error {
 		EtcdLogger:                  etcdLogger,
 		RemoteConditionsGracePeriod: remoteConditionsGracePeriod,
 	}
-	options := pollingControllerOptions()
+	options := controllerOptions()
 	options.ReconciliationTimeout = controlPlaneReconcileTimeout
 	if err := controlPlanes.SetupWithManager(ctx, mgr, options); err != nil {
 		return err
