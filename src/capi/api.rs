@@ -86,8 +86,7 @@ impl ApiClient {
         let config = connection::config(kubeconfig, egress).ok_or(ApiError::Kubeconfig)?;
         let url = config.cluster_url.to_string();
         Ok(Self {
-            client: config
-                .try_into()
+            client: connection::client(config)
                 .map_err(|error| ApiError::Client(Box::new(error)))?,
             url: url.trim_end_matches('/').to_owned(),
             discovered: Arc::default(),

@@ -1,5 +1,6 @@
 //! From a kubeconfig to a connection. kube's own way refuses a `NO_PROXY` that Go and curl accept.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -7,6 +8,7 @@ use http::Uri;
 use kube::config::Kubeconfig;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
+use tokio::sync::watch;
 
 use crate::Egress;
 
@@ -36,6 +38,27 @@ pub(super) fn config(kubeconfig: &str, egress: &Egress) -> Option<kube::Config> 
     Some(config)
 }
 
+/// A client that drops its connections after an error of the server's. Behind a load balancer
+/// they may all lead to an API server that has just joined, and cannot reach a webhook yet.
+pub(super) fn client(config: kube::Config) -> Result<kube::Client, kube::Error> {
+    let namespace = config.default_namespace.clone();
+    let current = watch::Sender::new(kube::Client::try_from(config.clone())?);
+    let shared = Arc::new((config, current));
+    let service = tower::service_fn(move |request| {
+        let shared = shared.clone();
+        async move {
+            let (config, current) = &*shared;
+            let client = current.borrow().clone();
+            let response = client.send(request).await?;
+            if response.status().is_server_error() {
+                current.send_replace(config.clone().try_into()?);
+            }
+            Ok::<_, kube::Error>(response)
+        }
+    });
+    Ok(kube::Client::new(service, namespace))
+}
+
 fn proxy(server: &Uri, egress: &Egress) -> Option<Uri> {
     if server.host() == Some("127.0.0.1") {
         return None;
@@ -57,6 +80,9 @@ fn proxy(server: &Uri, egress: &Egress) -> Option<Uri> {
 
 #[cfg(test)]
 mod tests {
+    use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+    use tokio::net::TcpListener;
+
     use super::*;
 
     fn proxy_for(server: &str, no_proxy: &str) -> Option<String> {
@@ -81,6 +107,31 @@ mod tests {
             proxy_for("https://198.51.100.7:6443", sloppy).unwrap(),
             "http://me:secret@proxy.example.org:3128/"
         );
+    }
+
+    /// Only the first connection leads to a server that fails.
+    #[tokio::test]
+    async fn a_failing_server_is_left_and_a_sound_one_is_kept() {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        tokio::spawn(async move {
+            for status in [500, 200, 204] {
+                let mut stream = BufReader::new(listener.accept().await.unwrap().0).lines();
+                tokio::spawn(async move {
+                    let answer = format!("HTTP/1.1 {status} X\r\ncontent-length: 0\r\n\r\n");
+                    while let Ok(Some(line)) = stream.next_line().await {
+                        if line.is_empty() {
+                            stream.get_mut().write_all(answer.as_bytes()).await.unwrap();
+                        }
+                    }
+                });
+            }
+        });
+        let client = client(kube::Config::new(url.parse().unwrap())).unwrap();
+        for expected in [500, 200, 200] {
+            let request = http::Request::get("/").body(Vec::new().into()).unwrap();
+            assert_eq!(client.send(request).await.unwrap().status(), expected);
+        }
     }
 
     #[test]

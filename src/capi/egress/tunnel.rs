@@ -24,7 +24,7 @@ use tokio::io::{AsyncReadExt, copy_bidirectional};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::process::Command;
 use tokio::task::AbortHandle;
-use tower_service::Service;
+use tower::Service;
 
 use crate::{Egress, Report};
 
