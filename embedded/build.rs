@@ -90,9 +90,9 @@ fn pack_components(go: &Go, out: &Path) -> Result<()> {
 
 /// Writes `PATH.zst`, and returns the original bytes.
 fn compress(path: &Path) -> Result<Vec<u8>> {
-    let level = match env::var("PROFILE").as_deref() {
-        Ok("release") => RELEASE_COMPRESSION,
-        _ => LIGHT_COMPRESSION,
+    let level = match go::is_release() {
+        true => RELEASE_COMPRESSION,
+        false => LIGHT_COMPRESSION,
     };
     let context = || format!("cannot compress {}", path.display());
     let original = fs::read(path).with_context(context)?;

@@ -6,6 +6,14 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
+/// The programs mostly wait, and their code is most of our memory and of the download. Other
+/// builds go without, so that they share Go's cache with the tests' tools.
+const NO_INLINING: &str = "-gcflags=all=-l";
+
+pub(crate) fn is_release() -> bool {
+    env::var("PROFILE").is_ok_and(|profile| profile == "release")
+}
+
 /// A toolchain that is new enough for both modules.
 pub(crate) struct Go {
     target_os: &'static str,
@@ -56,6 +64,7 @@ impl Go {
         build
             .env("GOOS", self.target_os)
             .env("GOARCH", self.target_architecture)
+            .args(is_release().then_some(NO_INLINING))
             .arg(format!("-ldflags=-s -w -X {}", stamps.join(" -X ")))
             .arg("-o")
             .arg(program);
