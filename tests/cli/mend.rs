@@ -1,8 +1,10 @@
 //! States that the controllers never leave by themselves.
 
+use std::time::Duration;
+
 use kube::ResourceExt;
 use kube::api::DeleteParams;
-use rehearsal::cloud::{Faults, Kind};
+use rehearsal::cloud::{CallFaults, Faults, Kind};
 use rustix::process::Signal;
 
 use crate::support::{
@@ -32,6 +34,29 @@ async fn novas_fault_is_printed_and_the_next_up_replaces_the_server() {
     site.run(&dir, &UP).await.assert(0, &["which had failed"]);
     assert_eq!(site.names(Kind::Server).len(), 2);
     site.assert_down_leaves_nothing(&dir).await;
+}
+
+#[tokio::test]
+async fn a_failure_that_the_last_run_never_saw_gets_another_try_too() {
+    let dir = Dir::with(&[("cluster.yaml", &small_values())]);
+    let site = Site::of(&dir).await;
+    let mut running = site.start(&dir, &UP);
+    running.until("the API endpoint exist").await;
+    site.cloud().set_faults(Faults {
+        no_valid_host: 1.0,
+        others: CallFaults {
+            slow: 1.0,
+            delay: Duration::from_millis(500),
+            ..CallFaults::default()
+        },
+        ..Faults::default()
+    });
+    eventually("the server", async || site.names(Kind::Server).pop()).await;
+    running.end(Signal::KILL).await;
+
+    site.cloud().set_faults(Faults::default());
+    site.run(&dir, &UP).await.assert(0, &["which had failed"]);
+    assert_eq!(site.names(Kind::Server).len(), 2);
 }
 
 #[tokio::test]

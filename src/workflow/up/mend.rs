@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use capi::mend::{self, Failure};
+use capi::mend::{self, FailedServer, Failure};
 use capi::{ApiClient, readiness};
 use config::Object;
 use openstack::Cloud;
@@ -49,11 +49,16 @@ impl Run<'_> {
     pub(super) async fn replace_failed(&self, local: &ApiClient) -> Result<(), Error> {
         for server in mend::failed_servers(local, &self.cluster).await {
             if !matches!(server.failure, Failure::Passing(_)) {
-                server.replace(local, &self.cluster).await?;
-                let done = format!("replacing {}, which had failed", server.name);
-                self.progress.done(Step::Create, done);
+                self.replace_server(local, &server).await?;
             }
         }
+        Ok(())
+    }
+
+    async fn replace_server(&self, local: &ApiClient, server: &FailedServer) -> Result<(), Error> {
+        server.replace(local, &self.cluster).await?;
+        let done = format!("replacing {}, which had failed", server.name);
+        self.progress.done(Step::Create, done);
         Ok(())
     }
 
@@ -88,6 +93,8 @@ impl Run<'_> {
         installation: &str,
     ) -> Result<Infallible, Error> {
         let mut retries: HashMap<String, u32> = HashMap::new();
+        // An earlier run may have ended before CAPO saw one of its servers fail.
+        let inherited = cloud.servers_tagged(installation).await.unwrap_or_default();
         loop {
             let server = mend::until_failed_server(local, &self.cluster).await;
             // Nova quotes what it refuses.
@@ -104,6 +111,10 @@ impl Run<'_> {
                     continue;
                 }
                 Failure::Passing(cause) | Failure::Refused(cause) => cause.clone(),
+                Failure::NotBuilt { id } if inherited.iter().any(|it| it.id == *id) => {
+                    self.replace_server(local, &server).await?;
+                    continue;
+                }
                 Failure::NotBuilt { id } => {
                     let mut servers = cloud.servers_tagged(installation).await?.into_iter();
                     let fault = servers.find(|s| s.id == *id).and_then(|s| s.fault);
