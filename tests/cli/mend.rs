@@ -42,20 +42,30 @@ async fn a_failure_that_the_last_run_never_saw_gets_another_try_too() {
     let site = Site::of(&dir).await;
     let mut running = site.start(&dir, &UP);
     running.until("the API endpoint exist").await;
-    site.cloud().set_faults(Faults {
-        no_valid_host: 1.0,
+    let slow_for_capo = Faults {
         others: CallFaults {
             slow: 1.0,
             delay: Duration::from_millis(500),
             ..CallFaults::default()
         },
         ..Faults::default()
+    };
+    site.cloud().set_faults(Faults {
+        no_valid_host: 1.0,
+        ..slow_for_capo.clone()
     });
-    eventually("the server", async || site.names(Kind::Server).pop()).await;
+    eventually("the server to fail", async || {
+        let server = site.cloud().resources(Kind::Server).pop();
+        server.filter(|it| it["status"] == "ERROR")
+    })
+    .await;
     running.end(Signal::KILL).await;
 
+    site.cloud().set_faults(slow_for_capo);
+    let mut running = site.start(&dir, &UP);
+    running.until("applied").await;
     site.cloud().set_faults(Faults::default());
-    site.run(&dir, &UP).await.assert(0, &["which had failed"]);
+    running.finish().await.assert(0, &["which had failed"]);
     assert_eq!(site.names(Kind::Server).len(), 2);
 }
 
