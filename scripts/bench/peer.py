@@ -9,7 +9,7 @@ import socket
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from servers import API_PORT, TOKEN, Servers
 ETCD_FLAGS = ["--unsafe-no-fsync", "--heartbeat-interval=10", "--election-timeout=50"]
 # While a kind's watch cache fills, its first list is put off by a second.
 API_FLAGS = ["--watch-cache=false", "--enable-priority-and-fairness=false", "--profiling=false"]
+DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 
 
 @dataclass
@@ -80,10 +81,26 @@ def install(client: Client, objects: list[Json]) -> None:
     with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
         list(pool.map(partial(client.request, "POST", CRDS), crds))
     client.apply_all([item for item in objects if not is_crd(item)])
-    for crd in crds:
-        spec = crd["spec"]
-        version = next(version["name"] for version in spec["versions"] if version["storage"])
-        until(partial(client.get, f"/apis/{spec['group']}/{version}/{spec['names']['plural']}"))
+    paths = [collection_of(crd["spec"]) for crd in crds]
+    for path in paths:
+        until(partial(client.get, path))
+    # Discovery lags behind, and a manager exits if it lacks a kind.
+    discovery = replace(client, headers=client.headers | {"Accept": DISCOVERY})
+    until(lambda: collections_in(discovery.get("/apis")).issuperset(paths))
+
+
+def collection_of(spec: Json) -> str:
+    version = next(version["name"] for version in spec["versions"] if version["storage"])
+    return f"/apis/{spec['group']}/{version}/{spec['names']['plural']}"
+
+
+def collections_in(discovery: Json) -> set[str]:
+    return {
+        f"/apis/{group['metadata']['name']}/{version['version']}/{resource['resource']}"
+        for group in discovery["items"]
+        for version in group["versions"]
+        for resource in version.get("resources", [])
+    }
 
 
 def flags(provider: Provider) -> list[str]:

@@ -2,6 +2,7 @@
 
 import ssl
 import subprocess
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -69,11 +70,14 @@ class Servers:
     @contextmanager
     def spawn(self, scratch: Path, program: Path, *arguments: str) -> Iterator[int]:
         """Runs `program` among the keys, with its log in `scratch`, and gives its id."""
+        log_file = scratch / f"{program.name}.log"
         with (
-            (scratch / f"{program.name}.log").open("w") as log,
+            log_file.open("w") as log,
             subprocess.Popen([program, *arguments], cwd=self.keys, stderr=log) as process,
         ):
             try:
                 yield process.pid
             finally:
+                if process.poll() is not None:
+                    print(f"{program.name} ended early:", log_file.read_text(), file=sys.stderr)
                 process.kill()
