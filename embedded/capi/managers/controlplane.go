@@ -66,6 +66,7 @@ func setUpControlPlane(ctx context.Context, mgr ctrl.Manager) error {
 		RemoteConditionsGracePeriod: remoteConditionsGracePeriod,
 	}
 	options := controllerOptions()
+	options.NewQueue = newControlPlaneQueue
 	options.ReconciliationTimeout = controlPlaneReconcileTimeout
 	if err := controlPlanes.SetupWithManager(ctx, mgr, options); err != nil {
 		return err

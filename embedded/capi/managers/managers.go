@@ -10,7 +10,6 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/client-go/util/workqueue"
 	addonsv1beta1 "sigs.k8s.io/cluster-api/api/addons/v1beta1"
 	addonsv1 "sigs.k8s.io/cluster-api/api/addons/v1beta2"
 	bootstrapv1beta1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta1"
@@ -27,8 +26,6 @@ import (
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
 	"sigs.k8s.io/cluster-api/feature"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"capo-boot/embedded/host/manager"
 )
@@ -76,17 +73,6 @@ func Providers() ([]manager.Provider, error) {
 		return nil, err
 	}
 	return []manager.Provider{core(scheme), bootstrap(scheme), controlPlane(scheme)}, nil
-}
-
-// controllerOptions caps the wait after an error in the queue, because Cluster API replaces any
-// rate limiter that it is given. The gate that turns this off also guards against stale caches.
-func controllerOptions() controller.Options {
-	newQueue := func(name string, backOff workqueue.TypedRateLimiter[ctrl.Request]) workqueue.TypedRateLimitingInterface[ctrl.Request] {
-		return priorityqueue.New(name, func(options *priorityqueue.Opts[ctrl.Request]) {
-			options.RateLimiter = workqueue.NewTypedWithMaxWaitRateLimiter(backOff, manager.LongestBackOff)
-		})
-	}
-	return controller.Options{MaxConcurrentReconciles: manager.Workers, NewQueue: newQueue}
 }
 
 type webhook interface {
