@@ -1,6 +1,7 @@
 //! What a command tells its user while it runs.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use capi::Report;
@@ -59,6 +60,7 @@ pub(crate) struct Progress {
     /// Tells apart the waits that one step has side by side.
     topic: String,
     waits: Arc<Mutex<Waits>>,
+    is_stalled: Arc<AtomicBool>,
 }
 
 impl Progress {
@@ -67,6 +69,7 @@ impl Progress {
             sink,
             topic: String::new(),
             waits: Arc::default(),
+            is_stalled: Arc::default(),
         }
     }
 
@@ -102,8 +105,21 @@ impl Progress {
         (self.sink)(Event::Warning(warning));
     }
 
-    pub(crate) fn tell(&self, event: Event) {
-        (self.sink)(event);
+    pub(crate) fn machines(&self, machines: Machines) {
+        (self.sink)(Event::Machines(machines));
+    }
+
+    pub(crate) fn stalled(&self, stall: Stall) {
+        self.is_stalled.store(true, Ordering::Relaxed);
+        (self.sink)(Event::Stalled(stall));
+    }
+
+    /// Ends the stall, if there is one. Whoever stops a watcher because the wait is over calls this
+    /// too, since the watcher may not have looked again.
+    pub(crate) fn moving(&self) {
+        if self.is_stalled.swap(false, Ordering::Relaxed) {
+            (self.sink)(Event::Moving);
+        }
     }
 
     pub(crate) fn report(&self, step: Step) -> Report {
@@ -128,6 +144,25 @@ impl Progress {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::watch::StallKind;
+
+    #[test]
+    fn a_stall_is_ended_once_by_whoever_comes_first() {
+        let (sender, events) = std::sync::mpsc::channel();
+        let progress = Progress::new(Arc::new(move |event| sender.send(event).unwrap()));
+        let stall = Stall {
+            kind: StallKind::Boot,
+            cause: "slow".into(),
+            evidence: Vec::new(),
+            next: "wait".into(),
+        };
+        progress.moving();
+        progress.about("watch").stalled(stall.clone());
+        progress.moving();
+        progress.moving();
+        let events = Vec::from_iter(events.try_iter());
+        assert_eq!(events, [Event::Stalled(stall), Event::Moving]);
+    }
 
     #[test]
     fn a_wait_is_told_once_and_stays_open_until_its_step_moves_on() {

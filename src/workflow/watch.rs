@@ -27,7 +27,7 @@ pub(crate) use self::redactor::{Redactor, Scrubber};
 pub use self::stall::{Stall, StallKind};
 pub(crate) use self::way::{minding_the_time, minding_the_way};
 use crate::progress::Progress;
-use crate::{Error, Event, MachineStage, Machines, Step};
+use crate::{Error, MachineStage, Machines, Step};
 
 /// Neither consoles nor Octavia can be watched, so they are asked: soon after a change, and less
 /// often the longer nothing happens.
@@ -57,7 +57,7 @@ pub(crate) async fn follow(subject: &Subject<'_>, progress: &Progress) -> Error 
             last_move.set(Instant::now());
             // Cluster API never learns of OpenShift's nodes.
             if subject.plan.openshift.is_none() {
-                progress.tell(Event::Machines(machines));
+                progress.machines(machines);
             }
         }
     };
@@ -125,7 +125,7 @@ impl<'a> Watch<'a> {
         let findings = self.examiner.examine(picture).await;
         let Some(finding) = self.patience.choose(findings, Instant::now()) else {
             if self.told.take().is_some() {
-                self.progress.tell(Event::Moving);
+                self.progress.moving();
             }
             return Ok(());
         };
@@ -140,7 +140,7 @@ impl<'a> Watch<'a> {
             if is_final {
                 return Err(Box::new(stall).into());
             }
-            self.progress.tell(Event::Stalled(stall));
+            self.progress.stalled(stall);
         }
         Ok(())
     }

@@ -82,6 +82,7 @@ impl<'a> Run<'a> {
             built = self.build(local, cloud, site, &record) => built?,
             error = self.watch_over(local, cloud, &record.id) => return Err(error),
         };
+        self.progress.moving();
         record.servers = servers;
         self.progress.done(Step::Create, "all machines are ready");
 

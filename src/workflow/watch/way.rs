@@ -9,7 +9,6 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::examiner::unreachable;
 use super::{Patience, SHORTEST_PAUSE, Stall};
-use crate::Event;
 use crate::progress::Progress;
 
 /// Does `work`, and tells of a stall if that takes longer than is usual.
@@ -23,9 +22,9 @@ pub(crate) async fn minding_the_time<T>(
     if let Ok(done) = timeout(usual, &mut work).await {
         return done;
     }
-    progress.tell(Event::Stalled(stall()));
+    progress.stalled(stall());
     let done = work.await;
-    progress.tell(Event::Moving);
+    progress.moving();
     done
 }
 
@@ -49,7 +48,10 @@ pub(crate) async fn minding_the_way<T>(
             let finding = trouble.map(|it| unreachable(api.url(), it, &Picture::default()));
             let due = patience.choose(Vec::from_iter(finding), Instant::now());
             if std::mem::replace(&mut is_told, due.is_some()) != is_told {
-                progress.tell(due.map_or(Event::Moving, |it| Event::Stalled(it.stall)));
+                match due {
+                    Some(finding) => progress.stalled(finding.stall),
+                    None => progress.moving(),
+                }
             }
         }
     };
@@ -58,7 +60,7 @@ pub(crate) async fn minding_the_way<T>(
         never = mind => never,
     };
     if is_told {
-        progress.tell(Event::Moving);
+        progress.moving();
     }
     done
 }

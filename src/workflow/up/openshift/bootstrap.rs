@@ -31,6 +31,7 @@ impl Install<'_> {
                 error = run.follow(local, cloud, id) => return Err(error),
                 Err(error) = run.retry_servers(local, cloud, id) => return Err(error),
             }
+            run.progress.moving();
             self.note_bootstrapped(record).await?;
         }
         self.remove_bootstrap(

@@ -61,6 +61,7 @@ impl Operation<'_> {
             servers = self.see_through(agenda, ledger) => servers?,
             error = run.watch_over(&self.api, self.cloud, &self.record.id) => return Err(error),
         };
+        run.progress.moving();
         if let Some(delivery) = &delivery {
             delivery.finish(&self.api).await?;
         }

@@ -50,6 +50,7 @@ impl Operation<'_> {
         };
         controllers.stop().await;
         outcome?;
+        progress.moving();
         progress.done(Step::Repair, "the cluster is whole, and ours are stopped");
 
         providers::resume(&api).await?;
