@@ -26,7 +26,7 @@ pub use egress::{Egress, Proxy, Tunnel};
 pub use lease::{Lease, LeaseError};
 pub use object::ClusterRef;
 pub use supervisor::{
-    Controllers, Launch, ServingCertificate, SupervisorError, Webhooks, child_command,
+    Controllers, Launch, ServingCertificate, SupervisorError, Webhooks, child_command, spawn_child,
 };
 
 /// Told, in a few words, what a wait is waiting for.

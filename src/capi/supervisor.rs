@@ -15,7 +15,7 @@ use serde::Serialize;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
-pub use child::child_command;
+pub use child::{child_command, spawn_child};
 
 use crate::{Egress, Report};
 

@@ -193,9 +193,8 @@ async fn run(
     egress: &Egress,
 ) -> Result<Answer, HelmError> {
     let program = Program::Capi.unpack()?;
-    let mut child = capi::child_command(&program, log, egress)?
-        .arg("helm")
-        .spawn()?;
+    let mut command = capi::child_command(&program, log, egress)?;
+    let mut child = capi::spawn_child(command.arg("helm")).await?;
     // Held until the child has ended, since it exits when its input closes.
     let (mut stdin, stdout) = child
         .stdin

@@ -23,6 +23,8 @@ use crate::{Egress, Report};
 /// A program that dies this many times in a row without getting ready will not get better.
 const FAILED_STARTS_ALLOWED: u32 = 5;
 const RESTART_PAUSE: Duration = Duration::from_millis(250);
+const BUSY_TRIES: u32 = 250;
+const BUSY_PAUSE: Duration = Duration::from_millis(20);
 
 /// A command for an embedded program, with piped input and output and its errors appended to `log`.
 pub fn child_command(
@@ -52,6 +54,20 @@ pub fn child_command(
         .process_group(0)
         .kill_on_drop(true);
     Ok(command)
+}
+
+/// Starts a program that may just have been unpacked. A process that was forked meanwhile holds
+/// it open for writing until its own exec, and for that long Linux refuses to run it.
+pub async fn spawn_child(command: &mut Command) -> io::Result<Child> {
+    for _ in 1..BUSY_TRIES {
+        match command.spawn() {
+            Err(error) if error.kind() == io::ErrorKind::ExecutableFileBusy => {
+                sleep(BUSY_PAUSE).await;
+            }
+            outcome => return outcome,
+        }
+    }
+    command.spawn()
 }
 
 /// One line of a child's standard output.
@@ -120,7 +136,7 @@ impl Supervised {
     async fn run_once(&self, program: &Path) -> Result<Option<ExitStatus>, SupervisorError> {
         let cannot_run = |error| SupervisorError::Run(program.to_owned(), error);
         let mut command = child_command(program, &self.log, &self.egress)?;
-        let mut child = command.arg("run").spawn().map_err(cannot_run)?;
+        let mut child = spawn_child(command.arg("run")).await.map_err(cannot_run)?;
         let stopped = tokio::select! {
             // A broken pipe only means that the child died, and its status says how.
             _ = self.converse(&mut child) => false,
@@ -161,5 +177,26 @@ impl Supervised {
         let mut order = self.order.clone();
         // An error means that the supervisor is gone, which is as good as the order.
         let _ = order.wait_for(|order| matches!(order, Order::Stop)).await;
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_program_starts_once_its_last_writer_has_closed_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let program = folder.path().join("true");
+        fs::copy("/bin/true", &program).unwrap();
+        let writer = OpenOptions::new().write(true).open(&program).unwrap();
+        let mut command = Command::new(&program);
+        let refusal = command.spawn().unwrap_err();
+        assert_eq!(refusal.kind(), io::ErrorKind::ExecutableFileBusy);
+
+        let (child, ()) = tokio::join!(biased; spawn_child(&mut command), async { drop(writer) });
+        assert!(child.unwrap().wait().await.unwrap().success());
     }
 }
