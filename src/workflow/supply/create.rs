@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
 use bundle::{ChartName, Contents, Lock, Mirror, Platforms};
 use capi::Egress;
@@ -109,11 +110,12 @@ async fn kubeadms_images(
     let ask = async |arguments: &[&str]| {
         let failed =
             |why: String| SupplyError::Kubeadm(format!("{}: {}", program.display(), why.trim()));
-        let ended = Command::new(&program)
-            .args(arguments)
-            .kill_on_drop(true)
-            .output()
-            .await;
+        let mut command = Command::new(&program);
+        command.args(arguments).kill_on_drop(true);
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let child = capi::spawn_child(&mut command).await;
+        let child = child.map_err(|error| failed(error.to_string()))?;
+        let ended = child.wait_with_output().await;
         let ended = ended.map_err(|error| failed(error.to_string()))?;
         match ended.status.success() {
             true => Ok(String::from_utf8_lossy(&ended.stdout).into_owned()),
