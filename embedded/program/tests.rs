@@ -1,7 +1,9 @@
 use std::fs::Permissions;
+use std::io::ErrorKind::ExecutableFileBusy;
 use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt, symlink};
 use std::process::{Command, Stdio};
 use std::thread;
+use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 use tempfile::{NamedTempFile, TempDir, tempdir};
@@ -24,7 +26,16 @@ fn unpack(program: &Packed, cache: &TempDir) -> PathBuf {
 }
 
 fn assert_runs(path: &Path, program: Program) {
-    let output = Command::new(path).stdin(Stdio::null()).output().unwrap();
+    let mut tries = 0..100;
+    let output = loop {
+        match Command::new(path).stdin(Stdio::null()).output() {
+            // Another test's child holds the new file open for writing, from its fork to its exec.
+            Err(error) if error.kind() == ExecutableFileBusy && tries.next().is_some() => {
+                thread::sleep(Duration::from_millis(50));
+            }
+            output => break output.unwrap(),
+        }
+    };
     let usage = String::from_utf8(output.stderr).unwrap();
     assert!(usage.starts_with(&format!("usage: {} run", program.name())));
 }
