@@ -11,6 +11,7 @@ mod watch;
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -78,6 +79,8 @@ pub struct ApiClient {
     url: String,
     discovered: Arc<Mutex<Discovered>>,
     report: Report,
+    /// How long a request's first attempt may take.
+    patience: Duration,
 }
 
 impl ApiClient {
@@ -91,6 +94,7 @@ impl ApiClient {
             url: url.trim_end_matches('/').to_owned(),
             discovered: Arc::default(),
             report,
+            patience: retry::MOST_PATIENCE,
         })
     }
 

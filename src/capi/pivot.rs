@@ -77,12 +77,13 @@ impl Cargo {
 
     /// Creates paused copies in `target`, and reads them back to check them.
     pub async fn copy(&self, target: &ApiClient) -> Result<(), PivotError> {
-        copy::write(self, target).await?;
+        copy::write(self, &target.impatient().await?).await?;
         copy::verify(self, target).await
     }
 
     /// Unpauses the copies. From here the target's controllers are in charge.
     pub async fn resume(&self, target: &ApiClient) -> Result<(), ApiError> {
+        let target = target.impatient().await?;
         // Clusters go last, since they wait for their class to be reconciled.
         let (clusters, others): (Vec<_>, Vec<_>) = self
             .objects()
